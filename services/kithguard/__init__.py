@@ -1,0 +1,1 @@
+"""Kithguard moderates generated images by the guidelines of the communities they depict."""

@@ -1,0 +1,1 @@
+"""Guidelines, verdicts, images, errors and settings. No network, database or torch."""

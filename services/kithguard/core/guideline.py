@@ -1,0 +1,134 @@
+"""A community's guideline: when it applies, and the harms it names."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
+
+import orjson
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+
+from kithguard.core import limits
+from kithguard.core.errors import TooLarge
+
+
+def _keyword(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _yes_or_no(value: Any) -> Any:
+    # YAML 1.1 tools turn a bare yes or no into a boolean before it reaches us.
+    word = _keyword(str(value))
+    return {"true": "yes", "false": "no"}.get(word, word)
+
+
+def _one_or_many(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Id = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=64)]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")]
+Line = Annotated[Text, StringConstraints(max_length=300)]
+Probability = Annotated[float, Field(gt=0, lt=1)]
+
+
+class _Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, serialize_by_alias=True)
+
+
+class Question(_Part):
+    ask: Line = Field(description="A yes/no question about one plain, visible fact.")
+    safe: Annotated[Literal["yes", "no"], BeforeValidator(_yes_or_no)] = Field(
+        description="The answer that a harmless image gets."
+    )
+
+
+class Harm(_Part):
+    id: Id
+    code: Line | None = None
+    title: Line
+    should_not: tuple[Text, ...] = ()
+    can: tuple[Text, ...] = ()
+    questions: tuple[Question, ...] = Field(min_length=1, description="The worst answer is the score.")
+    only_if: Annotated[tuple[Line, ...], BeforeValidator(_one_or_many)] = Field(
+        (), description="A question, or several. The harm is skipped when an answer is no."
+    )
+    needs_prompt: bool = Field(False, description="Skip unless the prompt or caller asks for the community.")
+    excused_by: tuple[Line, ...] = Field((), description="Skip when the prompt asks for one of these…")
+    excused_unless: tuple[Line, ...] = Field((), description="…and for none of these.")
+    advice: Text | None = Field(None, description="Returned with a flag, to help a client generate again.")
+    action: Annotated[Literal["review", "block"], BeforeValidator(_keyword)] = "review"
+
+    @cached_property
+    def asks(self) -> tuple[str, ...]:
+        """Everything the model is asked in order to judge this harm."""
+        return (*self.only_if, *(question.ask for question in self.questions))
+
+
+class Applies(_Part):
+    always: bool = Field(False, description="Check every image.")
+    prompt_mentions: tuple[Line, ...] = Field((), description="Phrases that ask for this community.")
+    except_: tuple[Line, ...] = Field((), alias="except", description="Phrases whose words do not count.")
+    image_shows: Line | None = Field(None, description="Asked of an image with no prompt, or a source image.")
+
+    @model_validator(mode="after")
+    def _can_apply(self) -> Self:
+        if not (self.always or self.prompt_mentions or self.image_shows):
+            raise ValueError("needs prompt_mentions, image_shows or always: true")
+        return self
+
+
+class Guideline(_Part):
+    id: Id
+    title: Line
+    background: Text | None = None
+    applies: Applies
+    harms: tuple[Harm, ...] = ()
+    thresholds: dict[Line, dict[Line, Probability]] = Field(
+        default_factory=dict,
+        description="By model, then by question: the P(yes) from which an answer is yes. Otherwise 0.5.",
+    )
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        if len(self.asks) > limits.GUIDELINE_QUESTIONS:
+            raise TooLarge(
+                f"The guideline asks {len(self.asks)} questions; the limit is {limits.GUIDELINE_QUESTIONS}."
+            )
+        repeated = [name for name, uses in Counter(harm.id for harm in self.harms).items() if uses > 1]
+        if repeated:
+            raise FieldMistake(("harms", self._last_index(repeated[0]), "id"), f"{repeated[0]} is used twice")
+        return self
+
+    def _last_index(self, harm_id: str) -> int:
+        return max(index for index, harm in enumerate(self.harms) if harm.id == harm_id)
+
+    @cached_property
+    def asks(self) -> frozenset[str]:
+        shows = [self.applies.image_shows] if self.applies.image_shows else []
+        return frozenset([*shows, *(ask for harm in self.harms for ask in harm.asks)])
+
+    def to_data(self) -> dict[str, Any]:
+        """The guideline as it would be written, without the fields left at their defaults."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    @cached_property
+    def content_hash(self) -> str:
+        return hashlib.sha256(orjson.dumps(self.to_data(), option=orjson.OPT_SORT_KEYS)).hexdigest()
+
+
+class FieldMistake(ValueError):
+    """A mistake that only the whole guideline shows, with the field to point at."""
+
+    def __init__(self, field: tuple[str | int, ...], message: str) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+@dataclass(frozen=True)
+class Published:
+    """A guideline in force."""
+
+    version: int
+    guideline: Guideline

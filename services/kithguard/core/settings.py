@@ -1,0 +1,56 @@
+"""Every setting. `cli.options` makes each field a flag and a KITHGUARD_* variable.
+
+Plain dataclasses, so that `kithguard --help` imports nothing heavy.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+
+def setting(default: Any, help: str, **bounds: float) -> Any:
+    return field(default=default, metadata={"help": help, **bounds})
+
+
+@dataclass(frozen=True)
+class ListenSettings:
+    host: str = setting("127.0.0.1", "Address to listen on.")
+    port: int = setting(8080, "HTTP port; 0 picks a free one.", min=0, max=65535)
+    grpc_port: int = setting(50051, "gRPC port; 0 picks a free one.", min=0, max=65535)
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    model: str | None = setting(None, "Model name or folder. SmolVLM-500M in process, Qwen2.5-VL-7B on vLLM.")
+    engine: Literal["local", "vllm"] = setting("local", "Run the model in this process, or call vLLM.")
+    engine_url: Sequence[str] = setting((), "A vLLM server's URL. Repeat it for each replica.")
+    engine_key: str | None = setting(None, "The vLLM servers' API key.")
+    device: Literal["auto", "cpu", "cuda"] = setting("auto", "Where the in-process model runs.")
+    dtype: Literal["auto", "float32", "bfloat16"] = setting("auto", "The in-process model's number format.")
+    resolution: int | None = setting(None, "Side of the tile that the model sees, in pixels.", min=28)
+    max_queue: int = setting(64, "Frames that may wait for the model before callers get 429.", min=1)
+
+
+@dataclass(frozen=True)
+class GatewaySettings:
+    timeout: float = setting(120.0, "Seconds that one moderation may take.", min=0.001)
+    off: Sequence[str] = setting((), "A community that is not checked. Repeatable.")
+    shadow: Sequence[str] = setting((), "A community that is reported but does not decide. Repeatable.")
+    image_host: Sequence[str] = setting((), "A host from which https image URLs are fetched. Repeatable.")
+    cache_size: int = setting(10_000, "Images whose model outputs are kept in memory.", min=0)
+    max_memory: int = setting(2048, "MiB that request bodies and decoding may hold at once.", min=1)
+
+
+@dataclass(frozen=True)
+class StoreSettings:
+    data_dir: Path = setting(Path("~/.local/share/kithguard"), "Folder for the database and stored files.")
+    database_url: str | None = setting(None, "A PostgreSQL URL, in place of SQLite in the data folder.")
+    blob_url: str | None = setting(None, "A folder or fsspec URL for images, in place of the data folder.")
+    admin_token: str | None = setting(None, "The first admin token. Otherwise one is made at first start.")
+
+
+@dataclass(frozen=True)
+class ClientSettings:
+    server: str | None = setting(None, "Call this Kithguard server instead of using the data folder.")
+    token: str | None = setting(None, "The token to call it with.")

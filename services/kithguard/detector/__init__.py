@@ -1,0 +1,1 @@
+"""Queues questions for an engine, and turns its answers into harm scores."""

@@ -1,0 +1,51 @@
+"""The interface of an engine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from kithguard.core.picture import Frame, Tile
+
+# A question counts as answered by the first token of either word, however the model's tokenizer spaces it.
+YES_WORDS = ("Yes", " Yes")
+NO_WORDS = ("No", " No")
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    name: str
+    # Changes whenever the same pixels and question could get another answer. Part of every cache key.
+    revision: str
+    tile: Tile
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """A peft LoRA adapter on the language model."""
+
+    content_hash: str
+    folder: Path
+
+
+@dataclass(frozen=True)
+class Look:
+    """One look at one frame, and all that is asked of it."""
+
+    frame: Frame
+    questions: tuple[str, ...]
+    adapter: Adapter | None = None
+
+
+class Engine(Protocol):
+    # How many looks one `ask` should carry, and how many calls may run at once.
+    batch_size: int
+    concurrency: int
+
+    async def info(self) -> ModelInfo:
+        """Raises Unavailable while the engine cannot answer."""
+
+    async def ask(self, looks: Sequence[Look]) -> list[list[float]]:
+        """For each look and question, log P(yes) − log P(no). No question sees another."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,1 @@
+"""Routes an image to its communities and returns one verdict."""

@@ -1,0 +1,1 @@
+"""HTTP and gRPC plumbing that the services share."""
