@@ -3,8 +3,9 @@
 A detail may be logged or shown to the caller, so it never quotes a prompt, an image or a token.
 """
 
+from collections.abc import Mapping, Sequence
 from http import HTTPStatus
-from typing import TypedDict
+from typing import Any, TypedDict
 
 
 class Problem(TypedDict):
@@ -89,3 +90,13 @@ def error_for(code: str, detail: str) -> KithguardError:
     """Rebuild an error that another process reported."""
     kinds = (*KithguardError.__subclasses__(), RateLimited)
     return next((kind for kind in kinds if kind.code == code), KithguardError)(detail)
+
+
+def invalid_fields(mistakes: Sequence[Mapping[str, Any]]) -> InvalidRequest:
+    """Pydantic's complaints about a request, without the values that they quote."""
+    described = []
+    for mistake in mistakes[:5]:
+        field = ".".join(str(step)[:80] for step in mistake["loc"]) or "body"
+        unknown = mistake["type"] == "extra_forbidden"
+        described.append(f"{field}: {'Unknown field' if unknown else mistake['msg']}")
+    return InvalidRequest("; ".join(described) + ".")

@@ -18,6 +18,17 @@ class ListenSettings:
     host: str = setting("127.0.0.1", "Address to listen on.")
     port: int = setting(8080, "HTTP port; 0 picks a free one.", min=0, max=65535)
     grpc_port: int = setting(50051, "gRPC port; 0 picks a free one.", min=0, max=65535)
+    tls_cert: Path | None = setting(None, "A PEM certificate chain. With it, both ports speak TLS.")
+    tls_key: Path | None = setting(None, "The certificate's PEM private key.")
+    drain: float = setting(0.0, "Seconds to keep serving, reported as not ready, after SIGTERM.", min=0)
+
+
+@dataclass(frozen=True)
+class PeerSettings:
+    service_token: str | None = setting(None, "The secret that Kithguard's services present to each other.")
+    tls_ca: Path | None = setting(
+        None, "PEM authorities to trust. With it, other services are called on TLS."
+    )
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,101 @@
+"""A FastAPI app whose every error is `application/problem+json`."""
+
+from http import HTTPStatus
+from importlib.metadata import version
+from typing import Any
+
+import orjson
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from kithguard.core import limits
+from kithguard.core.errors import InvalidRequest, KithguardError, TooLarge, invalid_fields
+
+PROBLEM = "application/problem+json"
+
+
+class ProblemBody(BaseModel):
+    title: str
+    status: int
+    code: str
+    detail: str
+
+
+def problems(*statuses: int) -> dict[int | str, dict[str, Any]]:
+    """A route's `responses`, for the API description."""
+    content = {PROBLEM: {"schema": ProblemBody.model_json_schema()}}
+    return {status: {"description": HTTPStatus(status).phrase, "content": content} for status in statuses}
+
+
+def problem_response(error: KithguardError) -> Response:
+    headers = {}
+    if error.retry_after is not None:
+        headers["Retry-After"] = str(error.retry_after)
+    if error.status == HTTPStatus.UNAUTHORIZED:
+        headers["WWW-Authenticate"] = "Bearer"
+    # A detail may quote a field's name, which JSON escapes can make ill-formed.
+    problem = {**error.problem(), "detail": error.detail.encode(errors="replace").decode()}
+    return Response(orjson.dumps(problem), error.status, headers, PROBLEM)
+
+
+def create_app() -> FastAPI:
+    # The stock documentation pages load scripts from another host.
+    app = FastAPI(title="Kithguard", version=version("kithguard"), docs_url=None, redoc_url=None)
+
+    @app.exception_handler(KithguardError)
+    async def ours(_: Request, error: KithguardError) -> Response:
+        return problem_response(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
+        return problem_response(invalid_fields(error.errors()))
+
+    @app.exception_handler(ClientDisconnect)
+    async def disconnected(_: Request, error: ClientDisconnect) -> Response:
+        return problem_response(InvalidRequest("The connection closed before the request ended."))
+
+    @app.exception_handler(HTTPException)
+    async def framework(_: Request, error: HTTPException) -> Response:
+        ours = KithguardError(error.detail)
+        ours.status = error.status_code
+        ours.code = "not_found" if error.status_code == HTTPStatus.NOT_FOUND else InvalidRequest.code
+        response = problem_response(ours)
+        response.headers.update(error.headers or {})
+        return response
+
+    @app.exception_handler(Exception)
+    async def unexpected(_: Request, error: Exception) -> Response:
+        return problem_response(KithguardError("The server failed. Its log has the cause."))
+
+    return app
+
+
+def declared_length(request: Request, limit: int) -> int | None:
+    declared = request.headers.get("content-length")
+    if declared is not None and int(declared) > limit:
+        raise too_large(limit)
+    return None if declared is None else int(declared)
+
+
+def too_large(limit: int) -> TooLarge:
+    return TooLarge(f"The request body is over the limit of {limit / limits.MIB:.3g} MiB.")
+
+
+async def read_body(request: Request, limit: int) -> bytes:
+    declared_length(request, limit)
+    chunks = []
+    size = 0
+    async for chunk in request.stream():
+        size += len(chunk)
+        if size > limit:
+            raise too_large(limit)
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def bearer_token(header: str | None) -> str | None:
+    scheme, _, token = (header or "").strip().partition(" ")
+    return token.strip() or None if scheme.lower() == "bearer" else None

@@ -1,0 +1,107 @@
+"""gRPC servers and channels that carry our errors across."""
+
+import hmac
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+import grpc
+
+from kithguard.core import limits
+from kithguard.core.errors import KithguardError, Unauthenticated, Unavailable, error_for
+from kithguard.core.settings import ListenSettings, PeerSettings
+from kithguard.transport.http import bearer_token
+
+Context = grpc.aio.ServicerContext[Any, Any]
+
+# An image and its source, each a little over its limit, so that the refusal is ours and names the cause.
+_MESSAGE_BYTES = 2 * limits.IMAGE_BYTES + 2 * limits.MIB
+_CODE = "kithguard-code"
+_STATUSES = {
+    400: grpc.StatusCode.INVALID_ARGUMENT,
+    401: grpc.StatusCode.UNAUTHENTICATED,
+    403: grpc.StatusCode.PERMISSION_DENIED,
+    404: grpc.StatusCode.NOT_FOUND,
+    409: grpc.StatusCode.ABORTED,
+    412: grpc.StatusCode.FAILED_PRECONDITION,
+    413: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    415: grpc.StatusCode.INVALID_ARGUMENT,
+    429: grpc.StatusCode.RESOURCE_EXHAUSTED,
+    503: grpc.StatusCode.UNAVAILABLE,
+}
+
+
+async def abort(context: Context, error: KithguardError) -> NoReturn:
+    trailers = [(_CODE, error.code)]
+    if error.retry_after is not None:
+        trailers.append(("retry-after", str(error.retry_after)))
+    await context.abort(_STATUSES.get(error.status, grpc.StatusCode.INTERNAL), error.detail, tuple(trailers))
+
+
+def translate(error: grpc.aio.AioRpcError) -> KithguardError:
+    """The error that the other service raised or, if it never answered, Unavailable."""
+    if code := (error.trailing_metadata() or grpc.aio.Metadata()).get(_CODE):
+        return error_for(str(code), error.details() or "")
+    return Unavailable(f"The service did not answer ({error.code().name}).")
+
+
+def header(context: Context, name: str) -> str | None:
+    return next((str(value) for key, value in context.invocation_metadata() or () if key == name), None)
+
+
+async def require_service_token(context: Context, expected: str) -> None:
+    given = bearer_token(header(context, "authorization")) or ""
+    if not hmac.compare_digest(given.encode(), expected.encode()):
+        await abort(context, Unauthenticated("The service token is missing or wrong."))
+
+
+def credentials(token: str) -> tuple[tuple[str, str], ...]:
+    return (("authorization", f"Bearer {token}"),)
+
+
+def create_server(options: Sequence[tuple[str, Any]] = ()) -> grpc.aio.Server:
+    return grpc.aio.server(
+        options=[
+            ("grpc.max_receive_message_length", _MESSAGE_BYTES),
+            # Otherwise a second server binds the same port silently and takes half the calls.
+            ("grpc.so_reuseport", 0),
+            ("grpc.http2.min_ping_interval_without_data_ms", 1000),
+            *options,
+        ]
+    )
+
+
+def bind(server: grpc.aio.Server, listen: ListenSettings) -> int:
+    host = f"[{listen.host}]" if ":" in listen.host else listen.host
+    address = f"{host}:{listen.grpc_port}"
+    try:
+        if listen.tls_cert and listen.tls_key:
+            pair = (listen.tls_key.read_bytes(), listen.tls_cert.read_bytes())
+            return server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
+        return server.add_insecure_port(address)
+    except RuntimeError:
+        raise Unavailable(
+            f"Cannot listen on {address}. If it is in use, choose another --grpc-port."
+        ) from None
+
+
+def open_channel(address: str, peers: PeerSettings) -> grpc.aio.Channel:
+    """A channel that balances over every address of a name, and notices a dead peer within seconds."""
+    options = [
+        ("grpc.lb_policy_name", "round_robin"),
+        ("grpc.max_receive_message_length", -1),
+        ("grpc.enable_http_proxy", 0),
+        ("grpc.use_local_subchannel_pool", 1),
+        ("grpc.initial_reconnect_backoff_ms", 200),
+        ("grpc.min_reconnect_backoff_ms", 2000),
+        ("grpc.max_reconnect_backoff_ms", 1000),
+        ("grpc.dns_min_time_between_resolutions_ms", 1000),
+        ("grpc.keepalive_time_ms", 5000),
+        ("grpc.keepalive_timeout_ms", 5000),
+        ("grpc.http2.ping_timeout_ms", 5000),
+        ("grpc.http2.max_pings_without_data", 0),
+    ]
+    if peers.tls_ca:
+        return grpc.aio.secure_channel(
+            address, grpc.ssl_channel_credentials(peers.tls_ca.read_bytes()), options
+        )
+    return grpc.aio.insecure_channel(address, options)

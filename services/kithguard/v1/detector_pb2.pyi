@@ -1,0 +1,43 @@
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable
+from typing import ClassVar as _ClassVar, Optional as _Optional
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class DescribeRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class Model(_message.Message):
+    __slots__ = ("name", "revision", "tile_side", "tile_step")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    TILE_SIDE_FIELD_NUMBER: _ClassVar[int]
+    TILE_STEP_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    revision: str
+    tile_side: int
+    tile_step: int
+    def __init__(self, name: _Optional[str] = ..., revision: _Optional[str] = ..., tile_side: _Optional[int] = ..., tile_step: _Optional[int] = ...) -> None: ...
+
+class AskRequest(_message.Message):
+    __slots__ = ("revision", "width", "height", "rgb", "questions")
+    REVISION_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    RGB_FIELD_NUMBER: _ClassVar[int]
+    QUESTIONS_FIELD_NUMBER: _ClassVar[int]
+    revision: str
+    width: int
+    height: int
+    rgb: bytes
+    questions: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, revision: _Optional[str] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., rgb: _Optional[bytes] = ..., questions: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class AskResponse(_message.Message):
+    __slots__ = ("log_odds",)
+    LOG_ODDS_FIELD_NUMBER: _ClassVar[int]
+    log_odds: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, log_odds: _Optional[_Iterable[float]] = ...) -> None: ...
