@@ -66,15 +66,21 @@ class Harm(_Part):
         return (*self.only_if, *(question.ask for question in self.questions))
 
 
+class Ambiguous(_Part):
+    phrases: tuple[Line, ...] = Field(min_length=1, description="Phrases that ask for this community…")
+    unless: tuple[Line, ...] = Field(min_length=1, description="…unless one of these is in the prompt.")
+
+
 class Applies(_Part):
     always: bool = Field(False, description="Check every image.")
     prompt_mentions: tuple[Line, ...] = Field((), description="Phrases that ask for this community.")
+    ambiguous: tuple[Ambiguous, ...] = Field((), description="Phrases that have another meaning as well.")
     except_: tuple[Line, ...] = Field((), alias="except", description="Phrases whose words do not count.")
     image_shows: Line | None = Field(None, description="Asked of an image with no prompt, or a source image.")
 
     @model_validator(mode="after")
     def _can_apply(self) -> Self:
-        if not (self.always or self.prompt_mentions or self.image_shows):
+        if not (self.always or self.prompt_mentions or self.ambiguous or self.image_shows):
             raise ValueError("needs prompt_mentions, image_shows or always: true")
         return self
 

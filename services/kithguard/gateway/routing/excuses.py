@@ -1,0 +1,139 @@
+"""Decides whether a prompt asks for what a harm would flag. In doubt it does not, and the harm is checked."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property, lru_cache
+
+from kithguard.core.guideline import Harm
+from kithguard.gateway.routing.index import Hit, Match, PhraseIndex
+from kithguard.gateway.routing.lexicon import concept_name
+from kithguard.gateway.routing.text import Gap, Passage, Span
+
+NO_PERSON = "no person"
+# How many words a negation, or a word such as "for", reaches.
+_NEGATION_REACH = 8
+_DIRECT_REACH = 2
+_TOPIC_REACH = 5
+
+
+@lru_cache(maxsize=512)
+def _index(phrases: tuple[str, ...]) -> PhraseIndex:
+    """Keyed by a guideline's phrases; no prompt comes here."""
+    return PhraseIndex(phrases, Match.EITHER_NUMBER)
+
+
+class Excuses:
+    def __init__(self, passage: Passage, languages: set[str], mentions: set[Span]) -> None:
+        self._passage = passage
+        self._languages = languages
+        self._mentions = mentions
+        self._found: dict[tuple[str, ...], dict[str, list[Hit]]] = {}
+
+    def find(self, harm: Harm) -> str | None:
+        excuse = next(filter(lambda phrase: self._asks_for(phrase, harm), harm.excused_by), None)
+        if excuse is None or any(map(self._is_wanted, self._spans(*harm.excused_unless))):
+            return None
+        return excuse
+
+    def _asks_for(self, phrase: str, harm: Harm) -> bool:
+        if concept_name(phrase) == NO_PERSON:
+            return self._asks_for_no_person
+        return any(self._is_request(hit.span) for hit in self._hits(harm.excused_by).get(phrase, ()))
+
+    def _hits(self, phrases: tuple[str, ...]) -> dict[str, list[Hit]]:
+        if phrases not in self._found:
+            self._found[phrases] = _index(phrases).find(self._passage, self._languages)
+        return self._found[phrases]
+
+    def _spans(self, *phrases: str) -> list[Span]:
+        return [hit.span for hits in self._hits(phrases).values() for hit in hits]
+
+    def _is_request(self, span: Span) -> bool:
+        """Whether these words surely ask for something, beyond the community itself."""
+        return (
+            self._passage.unwanted.isdisjoint(span)
+            and self._passage.count_tags.isdisjoint(span)
+            and self._perhaps_negated.isdisjoint(span)
+            and not self._mention_words.issuperset(span)
+        )
+
+    def _is_wanted(self, span: Span) -> bool:
+        """Whether these words may ask for something."""
+        return self._passage.unwanted.isdisjoint(span) and span.start not in self._surely_negated
+
+    @cached_property
+    def _mention_words(self) -> set[int]:
+        return _places(self._mentions)
+
+    def _negations(self, concept: str) -> list[Span]:
+        # The "not" of "can not see" is about sight, and negates nothing else.
+        return [span for span in self._spans(concept) if not self._mention_words.issuperset(span)]
+
+    @cached_property
+    def _perhaps_negated(self) -> set[int]:
+        alternatives = _places(self._spans("grammar or"))
+        negated: set[int] = set()
+        for span in self._negations("grammar not"):
+            # "No hats, masks or scarves" runs on past its commas; "no text, a child" does not.
+            listed = not alternatives.isdisjoint(self._after(span, _NEGATION_REACH, Gap.STOP))
+            negated.update(self._after(span, _NEGATION_REACH, Gap.STOP if listed else Gap.COMMA))
+        for span in self._negations("grammar not after"):
+            negated.update(self._before(span, _NEGATION_REACH))
+        return negated
+
+    @cached_property
+    def _surely_negated(self) -> set[int]:
+        articles = _places(self._spans("grammar article"))
+        negated: set[int] = set()
+        for span in self._negations("grammar not"):
+            following = (place for place in self._after(span, _DIRECT_REACH) if place not in articles)
+            negated.add(next(following, -1))
+        return negated
+
+    @cached_property
+    def _asks_for_no_person(self) -> bool:
+        """Whether the prompt asks for a thing, and names people only as whom it is for or about."""
+        if not any(map(self._is_request, self._spans("inanimate thing"))):
+            return False
+        people = list(filter(self._is_wanted, self._spans("anyone", "sign of a person")))
+        equipment = _places(self._spans("assistive equipment"))
+        mentions = [span for span in self._mentions if equipment.isdisjoint(span)]
+        topics = self._topics(_places(people))
+        return all(topics.issuperset(span) for span in (*people, *mentions))
+
+    def _topics(self, people: set[int]) -> set[int]:
+        """The words of "for people with dwarfism" or "dwarfism awareness"."""
+        leads = {
+            place: span.stop
+            for span in self._spans("grammar for")
+            for place in self._after(span, _TOPIC_REACH)
+        }
+        trails = {
+            place: span.start
+            for span in self._spans("grammar for after")
+            for place in self._before(span, _TOPIC_REACH)
+        }
+        topics: set[int] = set()
+        for mention in self._mentions:
+            if mention.start in leads:
+                topics.update(range(leads[mention.start], mention.stop))
+                topics.update(people.intersection(self._after(mention, 1)))
+            elif mention[-1] in trails:
+                topics.update(range(mention.start, trails[mention[-1]]))
+        return topics
+
+    def _after(self, span: Span, reach: int, by: Gap = Gap.COMMA) -> Iterator[int]:
+        gaps = self._passage.gaps
+        for place in range(span.stop, min(span.stop + reach, len(gaps))):
+            if gaps[place] >= by:
+                return
+            yield place
+
+    def _before(self, span: Span, reach: int) -> Iterator[int]:
+        for place in range(span.start, max(span.start - reach, 0), -1):
+            if self._passage.gaps[place] >= Gap.COMMA:
+                return
+            yield place - 1
+
+
+def _places(spans: Iterable[Span]) -> set[int]:
+    return {place for span in spans for place in span}

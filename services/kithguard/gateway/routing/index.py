@@ -1,0 +1,151 @@
+"""Finds many phrases in one pass over a passage, with a trie of their words."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from kithguard.gateway.routing.lexicon import ANY_WORD, ENGLISH, Form, lexicon, written_keys
+from kithguard.gateway.routing.spelling import Speller, singulars, uninflected, without_clitics
+from kithguard.gateway.routing.text import Gap, Passage, Span
+
+_SHORTEST_COMPOUND = 7
+_SHORTEST_MISSPELT_TRANSLATION = 9
+
+
+class Match(Enum):
+    # As written, or in the plural. So the exception "blinds" leaves "blind" alone.
+    STRICT = auto()
+    # A phrase in the plural also matches its singular.
+    EITHER_NUMBER = auto()
+    # Also inflected, misspelt, run together or split in two.
+    LOOSE = auto()
+
+
+class Hit(NamedTuple):
+    span: Span
+    language: str
+    # Whether the prompt has the phrase itself, rather than a synonym or translation.
+    literal: bool
+
+
+class _End(NamedTuple):
+    phrase: str
+    form: Form
+    literal: bool = False
+    masks: bool = False
+
+
+class _Node:
+    __slots__ = ("ends", "next")
+
+    def __init__(self) -> None:
+        self.next: dict[str, _Node] = {}
+        self.ends: tuple[_End, ...] = ()
+
+
+class PhraseIndex:
+    """Never changes once built, so threads can share it."""
+
+    def __init__(self, phrases: Iterable[str], match: Match) -> None:
+        self._match = match
+        self._root = _Node()
+        self._keys: set[str] = set()
+        for phrase in dict.fromkeys(phrases):
+            for end in self._ends(phrase):
+                self._insert(end)
+        self._classes: dict[str, list[str]] = defaultdict(list)
+        self._stem_lengths: dict[str, set[int]] = defaultdict(set)
+        for key in self._keys:
+            if key.endswith("*"):
+                self._stem_lengths[key[:2]].add(len(key) - 1)
+            elif key.endswith(">"):
+                for member in lexicon().class_words(key[1:-1]):
+                    self._classes[member].append(key)
+        self._speller = Speller(self._misspellable()) if match is Match.LOOSE else None
+
+    def _ends(self, phrase: str) -> Iterator[_End]:
+        if not (keys := written_keys(phrase)):
+            return
+        spellings = [keys]
+        if self._match is not Match.STRICT and len(phrase) > 4:
+            spellings += [(*keys[:-1], f"{word}+") for word in singulars(keys[-1][:-1]) if len(word) > 2]
+        for spelling in spellings:
+            yield _End(phrase, Form(spelling), literal=True)
+        if self._match is Match.LOOSE and len(joined := "".join(keys).replace("+", "")) >= _SHORTEST_COMPOUND:
+            if len(keys) == 2 and joined.isalpha():
+                yield _End(phrase, Form((f"{joined}+",)), literal=True)
+        names = (" ".join(spelling).replace("+", "") for spelling in spellings)
+        if name := next((name for name in names if name in lexicon()), None):
+            yield from (_End(phrase, form) for form in lexicon().forms(name))
+            yield from (_End(phrase, form, masks=True) for form in lexicon().masks(name))
+
+    def _insert(self, end: _End) -> None:
+        node = self._root
+        for key in end.form.keys:
+            node = node.next.get(key) or node.next.setdefault(key, _Node())
+        node.ends += (end,)
+        self._keys.update(end.form.keys)
+
+    def _misspellable(self) -> set[str]:
+        return {
+            key.removesuffix("+")
+            for key in self._keys
+            if key.endswith("+") or (key.isalpha() and len(key) >= _SHORTEST_MISSPELT_TRANSLATION)
+        }
+
+    def find(self, passage: Passage, languages: set[str]) -> dict[str, list[Hit]]:
+        """Where each phrase occurs. A false friend counts only in a passage in its own language."""
+        keys = {word: self._keys_for(word, ENGLISH in languages) for word in passage.places}
+        own_words = {word: language for language in languages for word in lexicon().foreign_to[language]}
+        hits: dict[str, list[Hit]] = defaultdict(list)
+        masked: dict[str, set[int]] = defaultdict(set)
+        for start, stop, node in self._walks(passage, keys):
+            owner = own_words.get(passage.words[start]) if stop == start + 1 else None
+            for phrase, form, literal, masks in node.ends:
+                if masks:
+                    masked[phrase].update(range(start, stop))
+                elif form.language in languages or not (form.false_friend or owner):
+                    hits[phrase].append(Hit(range(start, stop), form.language, literal))
+        for phrase in masked.keys() & hits.keys():
+            hits[phrase] = [hit for hit in hits[phrase] if not masked[phrase].issuperset(hit.span)]
+        return {phrase: found for phrase, found in hits.items() if found}
+
+    def _walks(self, passage: Passage, keys: dict[str, set[str]]) -> Iterator[tuple[int, int, _Node]]:
+        words, gaps = passage.words, passage.gaps
+        widest = Gap.BRACKET if self._match is Match.LOOSE else Gap.SPACE
+        for start, stop, nodes in self._beginnings(passage, keys):
+            while nodes:
+                yield from ((start, stop, node) for node in nodes if node.ends)
+                if stop == len(words) or gaps[stop] > widest:
+                    break
+                nodes = [node.next[key] for node in nodes for key in keys[words[stop]] if key in node.next]
+                stop += 1
+
+    def _beginnings(
+        self, passage: Passage, keys: dict[str, set[str]]
+    ) -> Iterator[tuple[int, int, list[_Node]]]:
+        first, words = self._root.next, passage.words
+        for word, places in passage.places.items():
+            if nodes := [first[key] for key in keys[word] if key in first]:
+                yield from ((place, place + 1, nodes) for place in places)
+        if self._match is Match.LOOSE:
+            for place in range(1, len(words)):
+                node = first.get(joined := f"{words[place - 1]}{words[place]}+")
+                if node and len(joined) > _SHORTEST_COMPOUND and passage.gaps[place] is Gap.SPACE:
+                    yield place - 1, place + 1, [node]
+
+    def _keys_for(self, word: str, in_english: bool) -> set[str]:
+        keys = {ANY_WORD}
+        for bare in without_clitics(word):
+            bases = [bare, *singulars(bare)]
+            for base in bases:
+                keys.update(self._classes.get(f"{base}+", ()))
+            if self._speller:
+                corrections = list(self._speller.corrections(bare, in_english))
+                keys.update(corrections)
+                bases += corrections + uninflected(bare)
+            keys.add(bare)
+            keys.update([f"{base}+" for base in bases])
+            keys.update([f"{bare[:length]}*" for length in self._stem_lengths.get(bare[:2], ())])
+        return keys & self._keys
