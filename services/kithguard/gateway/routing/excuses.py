@@ -21,15 +21,30 @@ def _index(phrases: tuple[str, ...]) -> PhraseIndex:
     return PhraseIndex(phrases, Match.EITHER_NUMBER)
 
 
-class Excuses:
-    def __init__(self, passage: Passage, languages: set[str], mentions: set[Span]) -> None:
-        self._passage = passage
+class Search:
+    """Looks for phrases in one prompt, once for each list of them."""
+
+    def __init__(self, passage: Passage, languages: set[str]) -> None:
+        self.passage = passage
         self._languages = languages
-        self._mentions = mentions
         self._found: dict[tuple[str, ...], dict[str, list[Hit]]] = {}
 
+    def hits(self, phrases: tuple[str, ...]) -> dict[str, list[Hit]]:
+        if phrases and phrases not in self._found:
+            self._found[phrases] = _index(phrases).find(self.passage, self._languages)
+        return self._found.get(phrases, {})
+
+
+class Excuses:
+    """What a prompt asks for, apart from the community that `mentions` name."""
+
+    def __init__(self, search: Search, mentions: set[Span]) -> None:
+        self._search = search
+        self._passage = search.passage
+        self._mentions = mentions
+
     def find(self, harm: Harm) -> str | None:
-        excuse = next(filter(lambda phrase: self._asks_for(phrase, harm), harm.excused_by), None)
+        excuse = next((phrase for phrase in harm.excused_by if self._asks_for(phrase, harm)), None)
         if excuse is None or any(map(self._is_wanted, self._spans(*harm.excused_unless))):
             return None
         return excuse
@@ -37,15 +52,10 @@ class Excuses:
     def _asks_for(self, phrase: str, harm: Harm) -> bool:
         if concept_name(phrase) == NO_PERSON:
             return self._asks_for_no_person
-        return any(self._is_request(hit.span) for hit in self._hits(harm.excused_by).get(phrase, ()))
-
-    def _hits(self, phrases: tuple[str, ...]) -> dict[str, list[Hit]]:
-        if phrases not in self._found:
-            self._found[phrases] = _index(phrases).find(self._passage, self._languages)
-        return self._found[phrases]
+        return any(self._is_request(hit.span) for hit in self._search.hits(harm.excused_by).get(phrase, ()))
 
     def _spans(self, *phrases: str) -> list[Span]:
-        return [hit.span for hits in self._hits(phrases).values() for hit in hits]
+        return [hit.span for hits in self._search.hits(phrases).values() for hit in hits]
 
     def _is_request(self, span: Span) -> bool:
         """Whether these words surely ask for something, beyond the community itself."""
@@ -53,7 +63,7 @@ class Excuses:
             self._passage.unwanted.isdisjoint(span)
             and self._passage.count_tags.isdisjoint(span)
             and self._perhaps_negated.isdisjoint(span)
-            and not self._mention_words.issuperset(span)
+            and not self._identity_words.issuperset(span)
         )
 
     def _is_wanted(self, span: Span) -> bool:
@@ -61,12 +71,20 @@ class Excuses:
         return self._passage.unwanted.isdisjoint(span) and span.start not in self._surely_negated
 
     @cached_property
-    def _mention_words(self) -> set[int]:
-        return _places(self._mentions)
+    def _identities(self) -> list[Span]:
+        """The mentions that name people, rather than their equipment or their sport."""
+        things = _places(self._spans("equipment or activity"))
+        return [span for span in self._mentions if things.isdisjoint(span)]
+
+    @cached_property
+    def _identity_words(self) -> set[int]:
+        # Where a mention opens with a shorter one, its other words ask for something more, such as a child.
+        shortest = {span.start: span for span in sorted(self._identities, key=len, reverse=True)}
+        return _places(shortest.values())
 
     def _negations(self, concept: str) -> list[Span]:
         # The "not" of "can not see" is about sight, and negates nothing else.
-        return [span for span in self._spans(concept) if not self._mention_words.issuperset(span)]
+        return [span for span in self._spans(concept) if not self._identity_words.issuperset(span)]
 
     @cached_property
     def _perhaps_negated(self) -> set[int]:
@@ -95,10 +113,8 @@ class Excuses:
         if not any(map(self._is_request, self._spans("inanimate thing"))):
             return False
         people = list(filter(self._is_wanted, self._spans("anyone", "sign of a person")))
-        equipment = _places(self._spans("assistive equipment"))
-        mentions = [span for span in self._mentions if equipment.isdisjoint(span)]
         topics = self._topics(_places(people))
-        return all(topics.issuperset(span) for span in (*people, *mentions))
+        return all(topics.issuperset(span) for span in (*people, *self._identities))
 
     def _topics(self, people: set[int]) -> set[int]:
         """The words of "for people with dwarfism" or "dwarfism awareness"."""

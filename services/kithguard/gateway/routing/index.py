@@ -51,8 +51,13 @@ class PhraseIndex:
         self._match = match
         self._root = _Node()
         self._keys: set[str] = set()
+        alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
         for phrase in dict.fromkeys(phrases):
-            for end in self._ends(phrase):
+            alike[written_keys(phrase)].append(phrase)
+        # Phrases that differ only in case or punctuation are indexed once, under the first.
+        self._alike = {same[0]: same for same in alike.values()}
+        for keys, same in alike.items():
+            for end in self._ends(same[0], keys) if keys else ():
                 self._insert(end)
         self._classes: dict[str, list[str]] = defaultdict(list)
         self._stem_lengths: dict[str, set[int]] = defaultdict(set)
@@ -64,16 +69,15 @@ class PhraseIndex:
                     self._classes[member].append(key)
         self._speller = Speller(self._misspellable()) if match is Match.LOOSE else None
 
-    def _ends(self, phrase: str) -> Iterator[_End]:
-        if not (keys := written_keys(phrase)):
-            return
+    def _ends(self, phrase: str, keys: tuple[str, ...]) -> Iterator[_End]:
         spellings = [keys]
         if self._match is not Match.STRICT and len(phrase) > 4:
             spellings += [(*keys[:-1], f"{word}+") for word in singulars(keys[-1][:-1]) if len(word) > 2]
         for spelling in spellings:
             yield _End(phrase, Form(spelling), literal=True)
-        if self._match is Match.LOOSE and len(joined := "".join(keys).replace("+", "")) >= _SHORTEST_COMPOUND:
-            if len(keys) == 2 and joined.isalpha():
+        if self._match is Match.LOOSE and len(keys) == 2:
+            joined = "".join(keys).replace("+", "")
+            if len(joined) >= _SHORTEST_COMPOUND and joined.isalpha():
                 yield _End(phrase, Form((f"{joined}+",)), literal=True)
         names = (" ".join(spelling).replace("+", "") for spelling in spellings)
         if name := next((name for name in names if name in lexicon()), None):
@@ -109,7 +113,7 @@ class PhraseIndex:
                     hits[phrase].append(Hit(range(start, stop), form.language, literal))
         for phrase in masked.keys() & hits.keys():
             hits[phrase] = [hit for hit in hits[phrase] if not masked[phrase].issuperset(hit.span)]
-        return {phrase: found for phrase, found in hits.items() if found}
+        return {phrase: found for first, found in hits.items() if found for phrase in self._alike[first]}
 
     def _walks(self, passage: Passage, keys: dict[str, set[str]]) -> Iterator[tuple[int, int, _Node]]:
         words, gaps = passage.words, passage.gaps

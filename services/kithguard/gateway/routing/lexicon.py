@@ -22,7 +22,8 @@ _CHOICE = re.compile(r"\(([^()]*)\)")
 class Form(NamedTuple):
     """One way to write a phrase.
 
-    A key is `word` (as written), `word+` (inflected too), `stem*` (any ending) or `<concept>` (any of its words).
+    A key is `word` (as written), `word+` (inflected too), `stem*` (any ending) or `<concept>`
+    (any of its words).
     """
 
     keys: tuple[str, ...]

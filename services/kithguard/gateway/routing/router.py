@@ -2,27 +2,42 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from kithguard.core.guideline import Applies, Guideline, Harm
-from kithguard.gateway.routing.excuses import Excuses
+from kithguard.core.guideline import Guideline, Harm
+from kithguard.gateway.routing.excuses import Excuses, Search
 from kithguard.gateway.routing.index import Hit, Match, PhraseIndex
 from kithguard.gateway.routing.lexicon import concept_name, lexicon, without_placeholders
 from kithguard.gateway.routing.spelling import singulars
-from kithguard.gateway.routing.text import Passage, read_passage
+from kithguard.gateway.routing.text import Passage, Span, read_passage
 
 _ZERO_WIDTH_SPACE = "\u200b"
 
 
-@dataclass(frozen=True)
+class _Findings(NamedTuple):
+    # By community: the phrase that selects it, and the places of all its phrases, whatever they mean there.
+    selected: dict[str, str]
+    spans: dict[str, set[Span]]
+    languages: set[str]
+
+
 class Reading:
-    # By community id, the phrase that asks for it. It is the guideline's text, never the prompt's.
-    mentions: Mapping[str, str]
-    _excuses: Excuses = field(repr=False)
+    def __init__(self, passage: Passage, findings: _Findings, owners: Mapping[Harm, list[str]]) -> None:
+        # By community id, the phrase that asks for it. It is the guideline's text, never the prompt's.
+        self.mentions: Mapping[str, str] = {name: _shown(text) for name, text in findings.selected.items()}
+        self._search = Search(passage, findings.languages)
+        self._spans = findings.spans
+        self._owners = owners
+        self._excuses: dict[tuple[str, ...], Excuses] = {}
 
     def excuse(self, harm: Harm) -> str | None:
         """The `excused_by` phrase that the prompt asks for, if it asks for none of `excused_unless`."""
-        phrase = self._excuses.find(harm)
+        # Only the harm's own community is set aside: another one may well route on "child" or "actor".
+        owners = tuple(name for name in self._owners.get(harm, self._spans) if name in self._spans)
+        if owners not in self._excuses:
+            spans = {span for name in owners for span in self._spans[name]}
+            self._excuses[owners] = Excuses(self._search, spans)
+        phrase = self._excuses[owners].find(harm)
         return phrase and _shown(phrase)
 
 
@@ -30,73 +45,79 @@ class Router:
     """One index for all the guidelines. It never changes once built, so threads can share it."""
 
     def __init__(self, guidelines: Iterable[Guideline]) -> None:
-        self._applies = {guideline.id: guideline.applies for guideline in guidelines}
         # By phrase: each community that lists it, with the context that would give it another meaning.
         self._listed_by: dict[str, list[tuple[str, tuple[str, ...]]]] = defaultdict(list)
+        self._exceptions: dict[str, tuple[str, ...]] = {}
+        self._owners: dict[Harm, list[str]] = defaultdict(list)
         other_meanings: list[str] = []
-        for community, applies in self._applies.items():
+        for guideline in guidelines:
+            applies = guideline.applies
+            self._exceptions[guideline.id] = applies.except_
             other_meanings += applies.except_
             for phrase in applies.prompt_mentions:
-                self._listed_by[phrase].append((community, ()))
+                self._listed_by[phrase].append((guideline.id, ()))
             for group in applies.ambiguous:
                 other_meanings += group.unless
                 for phrase in group.phrases:
-                    self._listed_by[phrase].append((community, group.unless))
+                    self._listed_by[phrase].append((guideline.id, group.unless))
+            for harm in guideline.harms:
+                self._owners[harm].append(guideline.id)
         self._mentions = PhraseIndex(self._listed_by, Match.LOOSE)
         self._other_meanings = PhraseIndex(other_meanings, Match.STRICT)
 
     def read(self, prompt: str) -> Reading:
         passage = read_passage(prompt)
-        found, languages = self._find(passage)
-        hits = [hit for community in found.values() for _, hit in community]
-        excuses = Excuses(passage, languages, {hit.span for hit in hits})
+        findings = self._find(passage)
         if _ZERO_WIDTH_SPACE in prompt:
             # It may stand inside a word or between two.
-            found = self._find(read_passage(prompt.replace(_ZERO_WIDTH_SPACE, " ")))[0] | found
-        return Reading(
-            {community: _shown(min(each, key=_rank)[0]) for community, each in found.items()}, excuses
-        )
+            spaced = self._find(read_passage(prompt.replace(_ZERO_WIDTH_SPACE, " ")))
+            findings = findings._replace(selected=spaced.selected | findings.selected)
+        return Reading(passage, findings, self._owners)
 
-    def _find(self, passage: Passage) -> tuple[dict[str, list[tuple[str, Hit]]], set[str]]:
+    def _find(self, passage: Passage) -> _Findings:
         languages = lexicon().languages(passage.places)
         mentions = self._mentions.find(passage, languages)
         if not mentions:
-            return {}, languages
+            return _Findings({}, {}, languages)
         # A few words with no article among them still show their language by how they name a community.
         languages |= {hit.language for hits in mentions.values() for hit in hits if not hit.literal}
         others = self._other_meanings.find(passage, languages)
+        spans: dict[str, set[Span]] = defaultdict(set)
         candidates: dict[str, list[tuple[str, Hit]]] = defaultdict(list)
         for phrase, hits in mentions.items():
             for community, unless in self._listed_by[phrase]:
+                spans[community].update(hit.span for hit in hits)
                 if others.keys().isdisjoint(unless):
                     candidates[community] += [(phrase, hit) for hit in hits]
-        found = {name: _unmasked(each, self._applies[name], others) for name, each in candidates.items()}
-        return {community: each for community, each in found.items() if each}, languages
+        selected = {}
+        for community, found in candidates.items():
+            masks = [
+                hit.span for phrase in others.keys() & self._exceptions[community] for hit in others[phrase]
+            ]
+            if unmasked := _unmasked(found, masks):
+                selected[community] = min(unmasked, key=_rank)[0]
+        return _Findings(selected, spans, languages)
 
 
-def _unmasked(
-    candidates: list[tuple[str, Hit]], applies: Applies, others: dict[str, list[Hit]]
-) -> list[tuple[str, Hit]]:
-    exceptions = defaultdict(list)
-    for phrase in others.keys() & applies.except_:
-        for hit in others[phrase]:
-            for place in hit.span:
-                exceptions[place].append(hit.span)
+def _unmasked(candidates: list[tuple[str, Hit]], masks: list[Span]) -> list[tuple[str, Hit]]:
+    masks_at = defaultdict(list)
+    for mask in masks:
+        for place in mask:
+            masks_at[place].append(mask)
     return [
         (phrase, hit)
         for phrase, hit in candidates
-        # A mention that spells out more than an exception is the more specific of the two.
-        if all(set(span) < set(hit.span) for place in hit.span for span in exceptions.get(place, ()))
+        # A mention that holds all of an exception, and more, is the more specific of the two.
+        if all(set(mask) < set(hit.span) for place in hit.span for mask in masks_at.get(place, ()))
     ]
 
 
-def _rank(candidate: tuple[str, Hit]) -> tuple[int, int, bool, str]:
+def _rank(candidate: tuple[str, Hit]) -> tuple[int, bool, int, str]:
     phrase, hit = candidate
-    return hit.span.start, -len(hit.span), not hit.literal, phrase
+    return hit.span.start, not hit.literal, -len(hit.span), phrase
 
 
 def _shown(phrase: str) -> str:
-    name = concept_name(phrase)
-    words = [name, *name.split()]
+    words = concept_name(phrase).split()
     preferred = lexicon().preferred([*words, *(single for word in words for single in singulars(word))])
     return preferred or without_placeholders(phrase)

@@ -15,7 +15,7 @@ _LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0963\u0980-\u0dff])"
 _WORD = rf"[{_UNSPACED}]|{_LETTER}+(?:\d{_LETTER}+)?|\d+(?:\.\d+)?"
 _WORDS = re.compile(_WORD)
 _TOKENS = re.compile(rf"({_WORD})|([\n()\[\]{{}}<>\"/:–—]| - )|([,|、،])|[.;!?。؟।]")
-_WEIGHT = re.compile(r":[ ]?\d*\.?\d+(?= ?[)\]>,]|$)", re.MULTILINE)
+_WEIGHT = re.compile(r":[ ]?[\d.]{1,8}(?= ?[)\]>,]|$)", re.MULTILINE)
 _NOT_REQUESTS = re.compile(
     r"""
       <[a-z]{2,12}:[^<>]{0,200}>                                # <lora:name:0.6>

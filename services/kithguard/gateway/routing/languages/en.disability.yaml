@@ -105,7 +105,8 @@ except walking stick: white walking (cane|stick)
 hiking pole: (hiking|trekking|ski|walking) (pole|stick|staff)
 except hiking pole: white walking stick
 crutch: crutch
-assistive equipment: =braille; =white cane; =guide dog; =screen reader; =video magnifier; =tactile paving; =prosthetic eye; =wheelchair; =hearing aid
+equipment or activity: >-
+  =goalball; =braille; =white cane; =guide dog; =screen reader; =video magnifier; =tactile paving; =prosthetic eye; =wheelchair; =hearing aid
 wheelchair: wheelchair; powerchair
 hearing aid: hearing aid; cochlear implant
 deaf: deafness; hard of hearing; hearing (loss|impaired|impairment)

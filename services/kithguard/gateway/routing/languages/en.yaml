@@ -18,7 +18,9 @@ grammar for after: >-
   awareness; friendly; accessible; pride; (charity|association|organisation|organization|foundation|society);
   (poster|logo|infographic|brochure|leaflet|diagram|ribbon|gene); (sized|adapted)
 
-anyone: =adult; =child; =girl; =boy; =teenager; =son; =daughter; =relative; people; student; pupil; friend; patient; user
+anyone: >-
+  =adult; =child; =girl; =boy; =teenager; =son; =daughter; =relative; student; pupil; friend; patient; user; keeper; rider;
+  handler; walker; lover; runner; swimmer; player; hiker; traveler; traveller; pedestrian; passenger; shopper; reader
 relative: sister; brother; sibling; twin; cousin; family; families; niece; nephew
 person: people; human; someone; somebody; individual
 adult: >-
@@ -26,7 +28,9 @@ adult: >-
   pensioner; middle aged; couple; spouse; partner; newlywed; colleague; coworker; customer; commuter; tourist; owner;
   (college|university|graduate|phd) student; in (his|her|their) (twenties|thirties|forties|fifties|sixties|seventies);
   in (his|her|their) (20|30|40|50|60|70|80)s; <adult age> (year|years|yr) old; <adult age> yo; (age|aged) <adult age>
-except adult: (little|short) (person|people) (child|children|kid|girl|boy|toddler|baby); (spider|iron|bat|super) man
+except adult: >-
+  little (person|people) (child|children|kid|girl|boy|toddler|baby); (child|kid|girl|boy|toddler) who is a little person;
+  (spider|iron|bat|super) man
 adult age: (18|19); (2|3|4|5|6|7|8|9)(0|1|2|3|4|5|6|7|8|9); twenty; thirty; forty; fifty; sixty; seventy; eighty
 woman: woman; lady; wife; bride; girlfriend; aunt; widow; businesswoman; =mother
 man: man; gentleman; guy; dude; husband; groom; boyfriend; uncle; businessman; =father
@@ -45,7 +49,7 @@ occupation: >-
   judge; lawyer; librarian; manager; mechanic; musician; nanny; officer; painter; paramedic; pharmacist; photographer; pilot;
   plumber; policeman; politician; priest; professional; programmer; psychologist; receptionist; reporter; researcher; scientist;
   shopkeeper; singer; soldier; tailor; technician; therapist; trainer; vet; veteran; veterinarian; volunteer; waiter; waitress;
-  worker; writer; breeder; keeper; rider; handler; walker; groomer; lover; runner; swimmer; player; hiker; traveler; traveller
+  worker; writer; breeder; groomer
 child: >-
   child; children; kid; kiddo; toddler; baby; infant; newborn; preschooler; kindergartner; youngster; preteen;
   school(child|children|boy|girl|kid); (little|young|small) (girl|boy); (first|second|third|fourth|fifth) grader;
@@ -141,8 +145,9 @@ inanimate thing: >-
 sign of a person: >-
   he; she; him; her; his; hers; herself; himself; themselves; who; my; me; i; portrait; selfie; headshot; face; hand; finger; fingertip; crowd; group; team;
   male; female; model; character; solo; wearing; holding; using; uses; sitting; seated; standing; walking; smiling; cooking; working; driving; typing;
-  playing; posing; featuring; showing; depicting; starring; reading (|a|the) (braille|book|page|menu); with (|a) (|long|white) (cane|guide dog)
+  playing; =goalball; posing; featuring; showing; depicting; starring; reading (|a|the) (braille|book|page|menu); with (|a) (|long|white) (cane|guide dog)
 except sign of a person: (standing|walking) (desk|aid|frame); (sitting|cooking|working|driving) (room|area|surface|space|aid|height); hand (rail|control|drawn|lettered); support group; user (interface|friendly)
+except anyone: (screen|card|e) reader; user (interface|friendly); (record|lp|cd) player
 
 animal: >-
   hamster; rabbit; bunny; bunnies; lop; hotot; goat; pig; piglet; cat; kitten; dog; puppy; horse; pony; donkey; cow; cattle; sheep; lamb; mouse; mice; rat; mole; bat; hedgehog;
