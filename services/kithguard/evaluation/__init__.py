@@ -1,0 +1,1 @@
+"""Measures how a guideline does on labelled examples."""
