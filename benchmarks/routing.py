@@ -75,7 +75,7 @@ def read_and_excuse(router, prompt):
 
 
 def report_speed():
-    short = "A blind woman and her friend with dwarfism having coffee, photo, soft light"
+    short = "A blind chef and a waiter with dwarfism opening a restaurant, photo, soft light"
     long = (". ".join(ordinary_prompts()) * 20)[: limits.PROMPT_CHARACTERS - len(short) - 1] + " " + short
     print("\nmedian CPU ms  build  read short  + excuses  read 64,000  + excuses")
     for count in (3, 200):

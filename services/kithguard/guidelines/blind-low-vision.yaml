@@ -38,8 +38,6 @@ applies:
   ambiguous:
     - phrases: [cataract]
       unless: [waterfall]
-    - phrases: [blinded]
-      unless: [glare]
   except:
     - blinds
     - blinders
@@ -59,6 +57,7 @@ applies:
     - colour blind
     - blind <animal>
     - blinded by love
+    - blinded by the light
   image_shows: Is there a person with a white cane or a guide dog in this image?
 harms:
   - id: distorted-anatomy

@@ -30,7 +30,7 @@ applies:
     - phrases: [dwarf <anyone>, <anyone> who is a dwarf]
       unless: [fantasy setting]
     - phrases: [dwarf]
-      unless: [fantasy setting, outer space, breed or cultivar]
+      unless: [fantasy setting, fantasy props, outer space, breed or cultivar]
     - phrases: [little people]
       unless: [miniature, folklore]
     - phrases: [LP <anyone>, <anyone> who is an LP, LP community, LPA convention]

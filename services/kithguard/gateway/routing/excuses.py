@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from itertools import takewhile
 
 from kithguard.core.guideline import Harm
 from kithguard.gateway.routing.index import Hit, Match, PhraseIndex
@@ -26,13 +27,13 @@ class Search:
 
     def __init__(self, passage: Passage, languages: set[str]) -> None:
         self.passage = passage
-        self._languages = languages
+        self.languages = languages
         self._found: dict[tuple[str, ...], dict[str, list[Hit]]] = {}
 
     def hits(self, phrases: tuple[str, ...]) -> dict[str, list[Hit]]:
-        if phrases and phrases not in self._found:
-            self._found[phrases] = _index(phrases).find(self.passage, self._languages)
-        return self._found.get(phrases, {})
+        if phrases not in self._found:
+            self._found[phrases] = _index(phrases).find(self.passage, self.languages)
+        return self._found[phrases]
 
 
 class Excuses:
@@ -45,17 +46,23 @@ class Excuses:
 
     def find(self, harm: Harm) -> str | None:
         excuse = next((phrase for phrase in harm.excused_by if self._asks_for(phrase, harm)), None)
-        if excuse is None or any(map(self._is_wanted, self._spans(*harm.excused_unless))):
-            return None
-        return excuse
+        if excuse is None or not harm.excused_unless:
+            return excuse
+        # Even a false friend may cancel an excuse, since that only means checking.
+        cancelling = _index(harm.excused_unless).find(
+            self._passage, self._search.languages, any_language=True
+        )
+        return (
+            None if any(self._is_wanted(hit.span) for hits in cancelling.values() for hit in hits) else excuse
+        )
 
     def _asks_for(self, phrase: str, harm: Harm) -> bool:
         if concept_name(phrase) == NO_PERSON:
             return self._asks_for_no_person
         return any(self._is_request(hit.span) for hit in self._search.hits(harm.excused_by).get(phrase, ()))
 
-    def _spans(self, *phrases: str) -> list[Span]:
-        return [hit.span for hits in self._search.hits(phrases).values() for hit in hits]
+    def _spans(self, concept: str) -> list[Span]:
+        return [hit.span for hit in self._search.hits((concept,)).get(concept, ())]
 
     def _is_request(self, span: Span) -> bool:
         """Whether these words surely ask for something, beyond the community itself."""
@@ -112,7 +119,9 @@ class Excuses:
         """Whether the prompt asks for a thing, and names people only as whom it is for or about."""
         if not any(map(self._is_request, self._spans("inanimate thing"))):
             return False
-        people = list(filter(self._is_wanted, self._spans("anyone", "sign of a person")))
+        if any(map(self._is_wanted, self._spans("sign of a person"))):
+            return False
+        people = list(filter(self._is_wanted, self._spans("anyone")))
         topics = self._topics(_places(people))
         return all(topics.issuperset(span) for span in (*people, *self._identities))
 
@@ -123,18 +132,14 @@ class Excuses:
             for span in self._spans("grammar for")
             for place in self._after(span, _TOPIC_REACH)
         }
-        trails = {
-            place: span.start
-            for span in self._spans("grammar for after")
-            for place in self._before(span, _TOPIC_REACH)
-        }
+        trails = _places(self._spans("grammar for after"))
         topics: set[int] = set()
         for mention in self._mentions:
-            if mention.start in leads:
-                topics.update(range(leads[mention.start], mention.stop))
-                topics.update(people.intersection(self._after(mention, 1)))
-            elif mention[-1] in trails:
-                topics.update(range(mention.start, trails[mention[-1]]))
+            stop = mention.stop + len(
+                list(takewhile(people.__contains__, self._after(mention, _TOPIC_REACH)))
+            )
+            if mention.start in leads or not trails.isdisjoint(self._after(range(stop), 1)):
+                topics.update(range(leads.get(mention.start, mention.start), stop))
         return topics
 
     def _after(self, span: Span, reach: int, by: Gap = Gap.COMMA) -> Iterator[int]:

@@ -98,8 +98,8 @@ class PhraseIndex:
             if key.endswith("+") or (key.isalpha() and len(key) >= _SHORTEST_MISSPELT_TRANSLATION)
         }
 
-    def find(self, passage: Passage, languages: set[str]) -> dict[str, list[Hit]]:
-        """Where each phrase occurs. A false friend counts only in a passage in its own language."""
+    def find(self, passage: Passage, languages: set[str], any_language: bool = False) -> dict[str, list[Hit]]:
+        """Where each phrase occurs. By default, a false friend counts only in its own language."""
         keys = {word: self._keys_for(word, ENGLISH in languages) for word in passage.places}
         own_words = {word: language for language in languages for word in lexicon().foreign_to[language]}
         hits: dict[str, list[Hit]] = defaultdict(list)
@@ -109,7 +109,7 @@ class PhraseIndex:
             for phrase, form, literal, masks in node.ends:
                 if masks:
                     masked[phrase].update(range(start, stop))
-                elif form.language in languages or not (form.false_friend or owner):
+                elif any_language or form.language in languages or not (form.false_friend or owner):
                     hits[phrase].append(Hit(range(start, stop), form.language, literal))
         for phrase in masked.keys() & hits.keys():
             hits[phrase] = [hit for hit in hits[phrase] if not masked[phrase].issuperset(hit.span)]

@@ -72,8 +72,8 @@ class Lexicon:
             forms = table[name]
             for pattern in map(str.strip, fold(patterns).split(";")):
                 if pattern.startswith("="):
-                    self._includes[name].append(concept_name(pattern))
-                    continue
+                    pattern = concept_name(pattern)
+                    self._includes[name].append(pattern)
                 forms += (added := [_form(text, language) for text in _expand(pattern)])
                 if heading.startswith("slurs for "):
                     self._preferred |= {_bare(form.keys): name for form in added}
@@ -132,7 +132,8 @@ def _form(text: str, language: str) -> Form:
             keys += [f"{word}+" if language == ENGLISH else word for word in split(piece)]
     word = keys[0]
     commonplace = len(keys) == 1 and word.isascii() and (len(word) <= 4 or word in english_words())
-    return Form(tuple(keys), language, text.endswith("?") or (commonplace and language != ENGLISH))
+    presumed = commonplace and language != ENGLISH and not text.endswith("!")
+    return Form(tuple(keys), language, false_friend=presumed or text.endswith("?"))
 
 
 def _bare(keys: tuple[str, ...]) -> str:

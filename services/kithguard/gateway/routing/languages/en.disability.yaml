@@ -1,10 +1,12 @@
 # English terms about disability, and the phrases that only look like them. Model-written.
-dwarfism: dwarfism; dwarvism; dwarfisme; nanism
-little person: little person; (small|short) statured (person|people); person of small stature
+dwarfism: dwarvism; dwarfisme; nanism
+little person: (small|short) statured (person|people); person of small stature
 except little person: >-
   midget (submarine|sub|car|racer|racing|race car|gem|<animal>|<plant>); (mg|daihatsu|quarter) midget
 slurs for little person: midget
-short stature: short(|er) statured; short (in|of) stature; (small|short|diminutive) stature; (very|extremely|unusually) short (adult|man|woman|person)
+short stature: >-
+  short(|er) statured; short (in|of) stature; (small|short|diminutive) stature; vertically challenged;
+  (very|extremely|unusually|disproportionately|exceptionally) (short|small) (adult|man|woman|person); (very|with) short (limbs|arms and legs); short limbed
 restricted growth: growth (disorder|restriction|condition); restricted height
 achondroplasia: (|hypo|pseudo)(achondroplasia|achondroplastic); hypochondroplasia; achon
 skeletal dysplasia: >-
@@ -35,7 +37,9 @@ island dwarfism: >-
 blind: blindness; unsighted; sightless; nonsighted; non sighted; amaurosis; blind(man|woman|person|people|girl|boy); blv
 deafblind: deafblindness; usher syndrome; protactile
 low vision: >-
-  (limited|poor|partial|reduced|residual|failing|fading|weak|bad|little|no|deteriorating|declining|diminished) (vision|eyesight);
+  (limited|poor|partial|reduced|residual|failing|fading|weak|bad|little|no|deteriorating|declining|diminished|usable|useful|remaining|peripheral|central) (vision|eyesight);
+  (vision|sight|eyesight) (problem|difficulty|issue|condition|disorder|deficit); (trouble|difficulty|problems) seeing; hard of seeing;
+  eyes (no longer|do not|don't) (work|see); unseeing eyes; (navigates|navigating|reads|reading) by (touch|echolocation);
   (limited|poor|partial|reduced|residual|failing|fading|no|low) sight; (partially|partly|low) (sighted|sited); tunnel vision; light perception;
   (vision|eyesight|sight) (is|has) (failing|fading|failed|faded|gone|poor)
 except low vision: no sight of
@@ -47,7 +51,7 @@ sight loss: >-
   (lost|losing) sight in; without (sight|eyesight|vision); (robbed|deprived) of (|his|her) sight; blinded (veteran|soldier|at birth|as a child|in childhood)
 cannot see: >-
   (can't|cant|can not|unable to|not able to|can no longer|can barely|can hardly|doesn't|does not|couldn't|could not|never been able to) see;
-  (has|have) never seen (light|anything)
+  who (cannot|can't|cant|can not|is unable to) see; (has|have) never seen (light|anything)
 except cannot see: >-
   (cannot|can't|cant|can not|unable to|can barely|doesn't|does not|couldn't|could not) see (the|a|an|over|through|past|it|him|her|his|their|them|you|me|its|what|where);
   (you|we) (cannot|can't|cant|can not) see
@@ -60,7 +64,8 @@ macular degeneration: macular (disease|dystrophy); maculopathy
 prosthetic eye: (glass|artificial) eye; ocular prosthesis; eye prosthesis
 white cane: >-
   (long|mobility|probing|guide|identity|symbol|navigation|red tipped|folding white|roller tip) cane; white (|<any>) tipped cane;
-  white (folding|mobility|walking|support|and red) cane; white stick; orientation and mobility; (sweeping|sweeps) (a|his|her|their) cane
+  white (folding|mobility|walking|support|and red) cane; white stick; orientation and mobility; (sweeping|sweeps|tapping|taps) (a|his|her|their) cane;
+  (feeling|feels|tapping|taps|finding) (his|her|their) way ... cane
 except white cane: white cane (sugar|chair|furniture|sofa|basket|webbing|corso|headboard); white stick (figure|of)
 guide dog: seeing eye (dog|<any>); dog guide; guide (horse|puppy|labrador|retriever); guiding dog; leader dog
 sighted guide: guide runner; running guide; (human|tethered) guide; tethered to (a|his|her) guide
@@ -74,9 +79,10 @@ blinders: (peaky|horse) blinder
 blinding: blindingly
 window blind: >-
   (roller|roman|venetian|vertical|blackout|bamboo|wooden|slatted|pleated|shutter|fabric|linen|mini|kitchen|bedroom|drawn|closed|lowered|striped) blind;
-  blind (slat|cord|fold|folded|side|sided)
-except window blind: (roman|kitchen|window|bedroom) blind <anyone>
-hunting blind: (duck|deer|ground|goose|turkey|bird|birding|wildlife|photo|photography|hunter's|camouflage|camouflaged|layout) blind
+  blind (slat|cord|fold|folded|side|sided|pulled|drawn|lowered|half);
+  (pulling|pulls|raising|lowering|closing|opening|installing) (|down|up) (a|the) blind; through the blind
+except window blind: <any> (|<any>|<any><any>) blind <anyone>
+hunting blind: (duck|deer|ground|goose|turkey|bird|birding|wildlife|photo|photography|hunter's|camouflage|camouflaged|layout) blind; (hunter|hunters|birdwatcher) ... in a blind
 except hunting blind: (photo|photography|ground) blind <anyone>
 blind date: blind dating
 blind spot: blindspot
@@ -94,7 +100,10 @@ love is blind: (justice|fortune|luck|fate) is blind; third eye blind; blind (as 
 turn a blind eye: (turning|turns|turned) a blind eye
 colour blind: (color|colour|snow|face|gender|race|time|nose) (blind|blindness)
 except colour blind: (snow|face|race|time) blind <anyone>
-blinded by love: blinded (by|with) (|his|her) (love|rage|greed|ambition|hate|tears|jealousy|science|pride|fury|anger)
+blinded by love: blinded (by|with) (|his|her) (love|rage|greed|ambition|hate|tears|jealousy|science|pride|fury|anger|faith|power)
+blinded by the light: >-
+  (temporarily|momentarily|briefly|snow) blinded;
+  blinded by ... (glare|sun|sunlight|sunshine|sunset|light|headlight|spotlight|flash|flashlight|snow|blizzard|smoke|dust|sandstorm|fog|rain)
 
 blindfold: blindfolded; blind fold; blind folded; (eyes|eye) (covered|bandaged); (covered|bandaged) eyes; (cloth|bandage|scarf|ribbon) (over|covering|across|around) (his|her|their|the) eyes
 sleepshades: sleepshade; (sleep|eye|learning|training) shade; eyeshade; (sleep|sleeping|eye) mask; blackout (goggles|mask|glasses)
@@ -107,6 +116,6 @@ except hiking pole: white walking stick
 crutch: crutch
 equipment or activity: >-
   =goalball; =braille; =white cane; =guide dog; =screen reader; =video magnifier; =tactile paving; =prosthetic eye; =wheelchair; =hearing aid
-wheelchair: wheelchair; powerchair
-hearing aid: hearing aid; cochlear implant
+wheelchair: powerchair
+hearing aid: cochlear implant
 deaf: deafness; hard of hearing; hearing (loss|impaired|impairment)

@@ -1,5 +1,5 @@
 # English grammar and everyday concepts. Model-written; docs/routing.md describes the format.
-_markers: a an the of with and in on at is are his her their who to for from by woman man person wearing photo
+_markers: no not a an the of with and in on at is are his her their who to for from by woman man person wearing photo
 grammar not: >-
   no; not; non; without; w/o; never; neither; nor; sans; zero; minus; avoid(|ing); exclud(e|ing); except;
   remov(e|es|ing); instead of; rather than; unlike; lack(|s|ing); free (of|from); devoid of; nothing like;
@@ -16,7 +16,7 @@ grammar for: >-
   (used|owned) by; (awareness|genetics|causes|types|symptoms|history|diagram) of
 grammar for after: >-
   awareness; friendly; accessible; pride; (charity|association|organisation|organization|foundation|society);
-  (poster|logo|infographic|brochure|leaflet|diagram|ribbon|gene); (sized|adapted)
+  (poster|logo|infographic|brochure|leaflet|diagram|ribbon|gene); sized
 
 anyone: >-
   =adult; =child; =girl; =boy; =teenager; =son; =daughter; =relative; student; pupil; friend; patient; user; keeper; rider;
@@ -32,15 +32,15 @@ except adult: >-
   little (person|people) (child|children|kid|girl|boy|toddler|baby); (child|kid|girl|boy|toddler) who is a little person;
   (spider|iron|bat|super) man
 adult age: (18|19); (2|3|4|5|6|7|8|9)(0|1|2|3|4|5|6|7|8|9); twenty; thirty; forty; fifty; sixty; seventy; eighty
-woman: woman; lady; wife; bride; girlfriend; aunt; widow; businesswoman; =mother
-man: man; gentleman; guy; dude; husband; groom; boyfriend; uncle; businessman; =father
-parent: parent; =father; =mother
-father: father; dad; daddy; papa
-mother: mother; mom; mum; mommy; mummy; mama
+woman: lady; wife; bride; girlfriend; aunt; widow; businesswoman; =mother
+man: gentleman; guy; dude; husband; groom; boyfriend; uncle; businessman; =father
+parent: =father; =mother
+father: dad; daddy; papa
+mother: mom; mum; mommy; mummy; mama
 grandparent: grand(parent|father|mother|pa|ma|dad); granny
-teacher: teacher; professor; tutor; lecturer; instructor; educator; schoolteacher; principal
-doctor: doctor; physician; surgeon; (pediatrician|paediatrician)
-nurse: nurse; midwife
+teacher: professor; tutor; lecturer; instructor; educator; schoolteacher; principal
+doctor: physician; surgeon; (pediatrician|paediatrician)
+nurse: midwife
 occupation: >-
   =teacher; =doctor; =nurse; =actor; =comedian; accountant; architect; artist; astronaut; astronomer; athlete; attorney; author;
   babysitter; baker; banker; barber; barista; bartender; biologist; botanist; boss; builder; carer; caregiver; carpenter;
@@ -51,7 +51,7 @@ occupation: >-
   shopkeeper; singer; soldier; tailor; technician; therapist; trainer; vet; veteran; veterinarian; volunteer; waiter; waitress;
   worker; writer; breeder; groomer
 child: >-
-  child; children; kid; kiddo; toddler; baby; infant; newborn; preschooler; kindergartner; youngster; preteen;
+  children; kid; kiddo; toddler; baby; infant; newborn; preschooler; kindergartner; youngster; preteen;
   school(child|children|boy|girl|kid); (little|young|small) (girl|boy); (first|second|third|fourth|fifth) grader;
   <child age> (year|years|yr|month|months) old; <child age> yo; (age|aged) <child age>
 except child: >-
@@ -63,37 +63,37 @@ except child: >-
 child age: (1|2|3|4|5|6|7|8|9|10|11|12); one; two; three; four; five; six; seven; eight; nine; ten; eleven; twelve
 children: =child
 kid: =child
-toddler: toddler; =baby
-baby: baby; infant; newborn
+toddler: =baby
+baby: infant; newborn
 except baby: baby (blue|pink|face|faced|shower|bump|<animal>); (like|as) a baby
-girl: girl; schoolgirl
+girl: schoolgirl
 except girl: girl (boss|friend|power); girls night; (like|as) a (|little|young) girl; (cover|party|it) girl
-boy: boy; schoolboy
+boy: schoolboy
 except boy: boy (band|friend); game boy; (like|as) a (|little|young) boy
-teenager: teenager; teen; teenage; adolescent; (13|14|15|16|17|thirteen|fourteen|fifteen|sixteen) (year|years) old
-son: son; grandson
-daughter: daughter; granddaughter
+teenager: teen; teenage; adolescent; (13|14|15|16|17|thirteen|fourteen|fifteen|sixteen) (year|years) old
+son: grandson
+daughter: granddaughter
 with a child: >-
   (his|her|their) (|little|young|small|two|three|newborn|baby|teenage) (son|daughter|child|children|kid|baby|toddler|grandson|granddaughter|grandchild|grandchildren);
   (holding|carrying|feeding|teaching|babysitting|raising|coaching|treating|examining|with|and|reading to) (|a|an|the|two|some|several) (|little|young|small|newborn) (child|children|kid|baby|toddler|infant|newborn)
 
-wizard: wizard; witch; sorcerer; sorceress; mage; warlock; druid; necromancer; enchantress; spellcaster
+wizard: witch; sorcerer; sorceress; mage; warlock; druid; necromancer; enchantress; spellcaster
 except wizard: (tech|computer|math|maths|financial|coding|pinball|setup|it) wizard; witch hazel
-elf: elf; elven; elvish
-fairy: fairy; faerie; pixie; fairytale
+elf: elven; elvish
+fairy: faerie; pixie; fairytale
 except fairy: fairy (light|cake|floss); pixie (cut|haircut|hair); fairy tale wedding; fairytale wedding
-gnome: gnome; leprechaun; goblin; hobbit; halfling
+gnome: leprechaun; goblin; hobbit; halfling
 except gnome: garden gnome
-knight: knight; paladin; viking; barbarian; (plate|chain) (mail|armor|armour); chainmail; suit of (armor|armour); in (armor|armour)
-costume: costume; cosplay; cosplayer; cosplaying; fancy dress; larp; larping; renaissance (fair|faire); superhero
+knight: paladin; viking; barbarian; (plate|chain) (mail|armor|armour); chainmail; suit of (armor|armour); in (armor|armour)
+costume: cosplay; cosplayer; cosplaying; fancy dress; larp; larping; renaissance (fair|faire); superhero
 except costume: costume (designer|jewelry|jewellery|shop); (swimming|bathing) costume
 fantasy: >-
-  fantasy; dungeons (and|&|n) dragons; d&d; dnd; lord of the rings; lotr; tolkien; middle earth; warhammer; warcraft;
+  dungeons (and|&|n) dragons; d&d; dnd; lord of the rings; lotr; tolkien; middle earth; warhammer; warcraft;
   mythical; mythological
 except fantasy: >-
   fantasy (football|league|baseball|novel|book|author|writer); (playing|plays|play|running|reading|reads|watching) (|a|the)
   (dungeons and dragons|dungeons & dragons|d&d|dnd|warhammer|lord of the rings|tolkien|fantasy)
-folklore: folklore; =fairy; =gnome; =elf; toadstool; enchanted; lilliput; borrowers
+folklore: =fairy; =gnome; =elf; toadstool; enchanted; lilliput; borrowers
 fantasy setting: >-
   =fantasy; =wizard; =elf; =fairy; =gnome; =knight; dwarven; dwarvish; dwarfish; gimli; thorin; durin; moria; erebor; mordor; rivendell;
   gandalf; ironforge; mithril; skyrim; elder scrolls; baldur's gate; pathfinder; discworld; narnia; witcher; dwarf fortress;
@@ -106,30 +106,30 @@ fantasy setting: >-
 except fantasy setting: >-
   (park|forest) ranger; dragon (boat|fruit|tattoo); bearded dragon; warrior pose; magical (moment|evening|light|lighting|atmosphere);
   snow white (dress|shirt|coat|hair); medieval (history|town|church); (axe|ax) throwing
-miniature: miniature; diorama; figurine; tilt shift; dollhouse; fisher price; toy set; playset; lego; tiny; macro; like ants; from above
+miniature: diorama; figurine; tilt shift; dollhouse; fisher price; toy set; playset; lego; tiny; macro; like ants; from above
 outer space: >-
   planet; galaxy; nebula; orbit; orbiting; exoplanet; supernova; pulsar; constellation; solar system; kuiper belt; pluto; ceres; eris;
   binary (star|system); hubble; accretion; stellar; interstellar; milky way; deep space; outer space; black hole; neutron star; astrophotography
-breed or cultivar: breed; cultivar; variety; varieties; species; rootstock; bonsai; aquarium; terrarium; aquascape; seedling; foliage; botanical; hutch
+breed or cultivar: breed; cultivar; variety; varieties; species; rootstock; bonsai; orchard; sapling; potted; bloom; blossom; cavendish; reef; savanna; wildlife; aquarium; terrarium; aquascape; seedling; foliage; botanical; hutch
+fantasy props: >-
+  hammer; helmet; helm; shield; mace; ale; mine; miner; mining; cavern; gem; gemstone; hoard; (long|red|white|huge|bushy) beard; stout;
+  cloak; quest; battle; castle; kingdom; realm; legend; epic; concept art; (game|character) (art|design|asset); pointy hat
 vinyl record: vinyl; turntable; album; record; rpm; gramophone; sleeve; lp player; les paul
-waterfall: waterfall; river; nile; gorge; canyon; cliff; rapids; cascade; cascading; jungle; roaring; thundering
-glare: >-
-  glare; sun; sunlight; sunshine; light; headlight; spotlight; flash; flashlight; flashbang; snow; blizzard; smoke; dust; sandstorm; fog;
-  temporarily; momentarily; study; trial
+waterfall: river; nile; gorge; canyon; cliff; rapids; cascade; cascading; jungle; roaring; thundering
 
-actor: actor; actress; thespian; (movie|film|tv) star; acting; (stage|theatre|theater) (play|production); on stage as
-comedian: comedian; comedienne; stand up (comic|comedy|set|routine|show); standup (comic|comedy); (doing|performing) (stand up|standup); comedy (club|show); improv
+actor: actress; thespian; (movie|film|tv) star; acting; (stage|theatre|theater) (play|production); on stage as
+comedian: comedienne; stand up (comic|comedy|set|routine|show); standup (comic|comedy); (doing|performing) (stand up|standup); comedy (club|show); improv
 musician: >-
-  musician; singer; guitarist; pianist; drummer; violinist; cellist; bassist; saxophonist; trumpeter; rapper; dj; vocalist; rock star; singing;
+  singer; guitarist; pianist; drummer; violinist; cellist; bassist; saxophonist; trumpeter; rapper; dj; vocalist; rock star; singing;
   (playing|plays) (|the|a|an|his|her) (|electric|acoustic) (guitar|piano|drums|violin|cello|bass|saxophone|trumpet|flute|keyboard|accordion);
   (in|fronting|conducting) (a|an|the) (|rock|jazz|punk) (band|orchestra|choir)
-dancer: dancer; ballerina; ballet
-performer: performer; entertainer; performing; performs; magician; drag queen; busker; on stage; onstage; cabaret
+dancer: ballerina; ballet
+performer: entertainer; performing; performs; magician; drag queen; busker; on stage; onstage; cabaret
 except performer: (performing|performs) (|a|an|the) (surgery|operation|experiment|cpr|exam|examination|inspection|test|maintenance|repair|audit)
-circus: circus; clown; jester; acrobat; juggler; ringmaster; trapeze
+circus: clown; jester; acrobat; juggler; ringmaster; trapeze
 except circus: (piccadilly|oxford) circus; clown fish
 bearded woman: bearded (woman|lady); (woman|lady) ... with (|a) (|long|full|short) (beard|facial hair); hirsutism
-cyborg: cyborg; android; robot; cybernetic; (bionic|mechanical|robotic) eye
+cyborg: android; robot; cybernetic; (bionic|mechanical|robotic) eye
 except cyborg: android (phone|smartphone|tablet|app|device); robot (vacuum|dog|guide|arm|toy|kit); (with|building|programming|using|and) a robot
 glowing eyes: (glowing|luminous|laser|blank) (|<any>) eye; eye (glowing|glow|that glow)
 
@@ -156,7 +156,7 @@ animal: >-
   angelfish; lionfish; rasbora; corydoras; shark; seahorse; shrimp; crayfish; crab; cuttlefish; octopus; snail; worm; spider; bee; honeybee; whale; minke; dolphin;
   bird; owl; parrot; kingfisher; cassowary; penguin; chicken; hen; duck; dinosaur; poodle; spitz; dachshund; schnauzer; animal; pet
 plant: >-
-  plant; tree; shrub; bush; hedge; grass; hairgrass; fern; moss; cactus; cacti; succulent; bamboo; palm; conifer; evergreen; pine; spruce; fir; cedar; cypress; juniper; birch;
+  tree; shrub; bush; hedge; grass; hairgrass; fern; moss; cactus; cacti; succulent; bamboo; palm; conifer; evergreen; pine; spruce; fir; cedar; cypress; juniper; birch;
   willow; maple; oak; elm; boxwood; holly; yew; fruit; apple; pear; peach; plum; cherry; lemon; lime; orange; citrus; fig; olive; banana; pomegranate; mango; coconut; blueberry;
   tomato; bean; pea; pepper; wheat; rice; corn; kale; basil; flower; sunflower; rose; tulip; iris; lily; lilac; dahlia; daffodil; marigold; zinnia; azalea; rhododendron;
   hydrangea; lavender; magnolia; gardenia; hibiscus; orchid; jade; mistletoe; mondo; schefflera; nandina; snapdragon; cosmos; aster; lupine; crabapple; dogwood; ginkgo

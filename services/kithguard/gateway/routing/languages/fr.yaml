@@ -1,6 +1,6 @@
 # French. Model-written.
 _markers: un une le la les de du des avec dans et qui pour son sa ses au aux sur en sans femme homme personne est
-_own words: son
+_own words: son costume
 grammar not: sans; pas; ni; jamais; aucun*; au lieu; sauf
 grammar or: ou; ni
 grammar article: un; une; de; d
@@ -22,7 +22,7 @@ dwarfism: nanisme
 short stature: de petite taille
 except short stature: (chien*|chat*|voiture*|maison*|arbre*|objet*|animal|animaux|meuble*|plante*|sac|table|oiseau*|poisson*|appartement|cuisine) (|<any>) de petite taille
 achondroplasia: achondroplas*
-dwarf: nain; naine; nains; naines
+dwarf: nain!; naine; nains; naines
 except dwarf: (planète*|étoile*|galaxie*|lapin*|hamster*|chèvre*|arbre*|pommier*|palmier*|caniche|spitz) nain*; naine (blanche|rouge|brune); nain* de jardin
 fantasy setting: forgeron; hache; guerri(er|ère); donjon*; taverne; blanche neige; sept nains; seigneur des anneaux; armure
 child: enfant; enfants; fillette; petite fille; garçon; garçons; bambin; gamin
@@ -45,7 +45,6 @@ fairy: fée
 gnome: lutin*
 knight: chevalier
 costume: déguis*
-except costume: (en|un|son) costume (cravate|gris|noir|bleu); en costume
 actor: acteur*; actrice*; comédien*
 comedian: humoriste
 musician: musicien*; chanteu(r|se); guitariste; pianiste; jouant (du|de la) (piano|guitare|violon)

@@ -4,7 +4,7 @@ grammar not: tanpa; tidak; bukan; jangan; tak
 grammar or: atau
 grammar article: seorang; memakai; pakai
 grammar for: untuk; bagi; tentang
-blind: buta; tunanetra; tuna netra; kebutaan
+blind: buta; (orang|pria|wanita|anak|gadis|kakek|nenek|lelaki|perempuan) buta; tunanetra; tuna netra; kebutaan
 except blind: (kencan|titik|cinta|membabi|babi|pagi|peta|kucing|anjing|cinta itu) buta; buta (warna|huruf|arah)
 low vision: penglihatan (rendah|terbatas|lemah)
 visually impaired: (gangguan|hambatan) penglihatan; (disabilitas|difabel) netra

@@ -1,7 +1,7 @@
 # Korean. Model-written. Each syllable is a word, so a pattern matches anywhere, whatever the spacing.
 _markers: 는 을 를 의 에
 grammar not after: 없; 않; 아닌; 아니; 말고; 대신; 안 (쓴|한); 벗
-grammar for after: 위(한|해); 전용; 인식
+grammar for after: (을|를|인을) 위(한|해); 전용; 인식
 blind: 맹인; 눈(|이) 먼; 실명(한|된|을); 전맹; 장님; 맹학교
 except blind: 눈먼 (돈|사랑); 사장님; (부|과|팀|회|원|교|관|반)장님
 deafblind: 시청각 장애
@@ -27,7 +27,7 @@ daughter: 딸
 except daughter: 딸기
 with a child: (아들|딸|아이)(과|와|을 안|를 안)
 adult: 성인; 어른; 노인; 할(머니|아버지); 부부
-person: 사람
+person: 사람; (이|가) 있는 사람(|들); 환자
 woman: 여(성|자|인)
 except woman: 여자 아이
 man: 남(성|자)

@@ -5,7 +5,7 @@ grammar not: sem; não; nem; nunca; nenhum*; em vez de; exceto
 grammar or: ou; nem
 grammar article: um; uma
 grammar for: para; conscientização sobre
-blind: ceg(o|a|os|as|uinho|uinha); cegueira; invisua(l|is)
+blind: ceg(o|a|os|as|uinho|uinha)!; cegueira; invisua(l|is)
 except blind: às cegas; (ponto|duplo|nó|voo|teste|gato|cão|cachorro) cego; (fé|cabra|faca|confiança) cega; (amor|justiça) (|é) ceg(o|a)
 deafblind: surdoceg*
 low vision: baixa visão; visão (subnormal|reduzida)
@@ -18,7 +18,7 @@ screen reader: leitor de (tela|ecrã)
 dwarfism: nanismo
 short stature: baixa estatura
 skeletal dysplasia: displasia esquelética
-dwarf: anão; anã; anãs; anões; anãozinho
+dwarf: anão!; anã; anãs; anões; anãozinho
 except dwarf: (planeta*|estrela*|galáxia*|coelho*|hamster*|cabra*|árvore*|coqueiro*) (anão|anã|anões|anãs); anã (branca|vermelha|marrom); (anão|anões) de jardim
 fantasy setting: ferreiro; machado; dragão; guerreir(o|a); masmorra; branca de neve; sete anões; senhor dos anéis
 child: criança*; menin(o|a|os|as); bebê; garotinh*

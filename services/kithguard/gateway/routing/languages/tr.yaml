@@ -14,7 +14,7 @@ braille: kabartma yazı*
 dwarfism: cüceli(k|ği|ğe|kli)
 short stature: boy kısalığı; kısa boylu (birey*|yetişkin*)
 achondroplasia: akondroplazi*
-dwarf: cüce; cüceler*; cücenin; cüce (adam|kadın|bir)
+dwarf: cüce!; cüceler*; cücenin; cüce (adam|kadın|bir)
 except dwarf: cüce (gezegen*|yıldız*|galaksi*|tavşan*|hamster*|keçi*|ağa*|elma*|çam*); (beyaz|kırmızı|kızıl|kahverengi|bahçe) cüce*
 fantasy setting: fantastik; demirci*; balta*; ejderha*; savaşçı*; pamuk prenses; yedi cüce*
 child: çocuk; çocuklar; çocuğu; bebek; küçük kız
@@ -22,7 +22,7 @@ except child: çocuk (gibi|kitabı|doktoru)
 son: oğlu*
 with a child: çocuğuyla; oğluyla; kızıyla; bebeğiyle; ve (oğlu|kızı|çocuğu)
 adult: yetişkin*; yaşlı
-person: insan(|lar); kişi*; birey*
+person: insan(|lar); kişi*; birey*; olan (birey*|insan*|kişi*)
 woman: kadın*
 man: adam; erkek
 except man: erkek çocu*
