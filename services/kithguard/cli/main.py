@@ -1,9 +1,11 @@
 """The `kithguard` command. Commands import what they need when they run, so that --help is quick."""
 
 import sys
+import traceback
 
 import typer
 
+from kithguard.cli import check, services, vllm
 from kithguard.core.errors import KithguardError
 
 app = typer.Typer(
@@ -12,6 +14,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(services.serve)
+app.command()(check.check)
+for command in (services.gateway, services.detector, services.registry, services.migrate, vllm.vllm):
+    app.command(rich_help_panel="Separate services")(command)
 
 
 def main() -> None:
@@ -19,4 +25,7 @@ def main() -> None:
         app()
     except KithguardError as error:
         print(f"error: {error.detail}", file=sys.stderr)
+        sys.exit(2)
+    except Exception:  # exit code 1 means "review or block", so a crash must not use it
+        traceback.print_exc()
         sys.exit(2)

@@ -5,7 +5,9 @@ A detail may be logged or shown to the caller, so it never quotes a prompt, an i
 
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
-from typing import Any, TypedDict
+from typing import Any, Self, TypedDict
+
+UNEXPECTED = "The server failed. Its log has the cause."
 
 
 class Problem(TypedDict):
@@ -25,6 +27,9 @@ class KithguardError(Exception):
         super().__init__(detail)
         self.detail = detail
         self.retry_after = retry_after
+
+    def about(self, field: str) -> Self:
+        return type(self)(f"{field}: {self.detail}", retry_after=self.retry_after)
 
     def problem(self) -> Problem:
         title = HTTPStatus(self.status).phrase
@@ -88,7 +93,7 @@ class Unavailable(KithguardError):
 
 def error_for(code: str, detail: str) -> KithguardError:
     """Rebuild an error that another process reported."""
-    kinds = (*KithguardError.__subclasses__(), RateLimited)
+    kinds: list[type[KithguardError]] = [*KithguardError.__subclasses__(), RateLimited]
     return next((kind for kind in kinds if kind.code == code), KithguardError)(detail)
 
 

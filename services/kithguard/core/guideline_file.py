@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 
 from kithguard.core import limits
 from kithguard.core.errors import InvalidRequest, TooLarge
-from kithguard.core.guideline import Applies, FieldMistake, Guideline, Harm, Question
+from kithguard.core.guideline import Ambiguous, Applies, FieldMistake, Guideline, Harm, Question
 
 FieldPath = tuple[str | int, ...]
 
@@ -24,7 +24,7 @@ _NULLS = {"", "~", "null", "Null", "NULL"}
 _SURROGATE_PAIR = re.compile(rb"(?<!\\)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 _FIELD_NAMES = [
     field.alias or name
-    for part in (Guideline, Applies, Harm, Question)
+    for part in (Guideline, Applies, Ambiguous, Harm, Question)
     for name, field in part.model_fields.items()
 ]
 _PLAIN_MESSAGES = {
@@ -66,7 +66,7 @@ def _load(source: bytes) -> tuple[dict[str, Any], dict[FieldPath, int]]:
     """Every scalar stays text, so that a phrase such as `no` or `007` is not misread."""
     source = _SURROGATE_PAIR.sub(lambda pair: json.loads(b'"%s"' % pair[0]).encode(), source)
     lines: dict[FieldPath, int] = {(): 1}
-    documents = []
+    documents: list[Any] = []
     try:
         events = yaml.parse(source, Loader=yaml.CBaseLoader)
         for event in events:

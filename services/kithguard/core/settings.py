@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from kithguard.core.errors import InvalidRequest
+
 
 def setting(default: Any, help: str, **bounds: float) -> Any:
     return field(default=default, metadata={"help": help, **bounds})
@@ -20,7 +22,8 @@ class ListenSettings:
     grpc_port: int = setting(50051, "gRPC port; 0 picks a free one.", min=0, max=65535)
     tls_cert: Path | None = setting(None, "A PEM certificate chain. With it, both ports speak TLS.")
     tls_key: Path | None = setting(None, "The certificate's PEM private key.")
-    drain: float = setting(0.0, "Seconds to keep serving, reported as not ready, after SIGTERM.", min=0)
+    drain: int = setting(0, "Seconds to keep serving, reported as not ready, after SIGTERM.", min=0)
+    log_level: Literal["info", "warning", "error"] = setting("info", "Info logs one line for each call.")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,14 @@ class PeerSettings:
     tls_ca: Path | None = setting(
         None, "PEM authorities to trust. With it, other services are called on TLS."
     )
+
+    def required_token(self) -> str:
+        token = (self.service_token or "").strip()
+        if len(token) < 16 or not (token.isascii() and token.isprintable()):
+            raise InvalidRequest(
+                "Give every service the same KITHGUARD_SERVICE_TOKEN, of 16 or more characters."
+            )
+        return token
 
 
 @dataclass(frozen=True)
@@ -40,17 +51,28 @@ class ModelSettings:
     device: Literal["auto", "cpu", "cuda"] = setting("auto", "Where the in-process model runs.")
     dtype: Literal["auto", "float32", "bfloat16"] = setting("auto", "The in-process model's number format.")
     resolution: int | None = setting(None, "Side of the tile that the model sees, in pixels.", min=28)
-    max_queue: int = setting(64, "Frames that may wait for the model before callers get 429.", min=1)
+    max_queue: int = setting(32, "Frames that may wait for the model before callers get 429.", min=1)
 
 
 @dataclass(frozen=True)
 class GatewaySettings:
-    timeout: float = setting(120.0, "Seconds that one moderation may take.", min=0.001)
+    timeout: float = setting(120.0, "Seconds that a frame may wait for its answers.", min=0.001)
     off: Sequence[str] = setting((), "A community that is not checked. Repeatable.")
     shadow: Sequence[str] = setting((), "A community that is reported but does not decide. Repeatable.")
     image_host: Sequence[str] = setting((), "A host from which https image URLs are fetched. Repeatable.")
-    cache_size: int = setting(10_000, "Images whose model outputs are kept in memory.", min=0)
-    max_memory: int = setting(2048, "MiB that request bodies and decoding may hold at once.", min=1)
+    cache_size: int = setting(10_000, "Frames whose answers are kept in memory.", min=1)
+    redis_url: str | None = setting(None, "Redis, for a cache and rate limits that gateways share.")
+    rate_limit: str | None = setting(None, "Images that one token may send, such as 600/minute.")
+    max_requests: int = setting(256, "Images in progress before callers get 429.", min=1)
+    max_memory: int = setting(2048, "MiB that request bodies and decoding may hold at once.", min=2)
+
+
+@dataclass(frozen=True)
+class UpstreamSettings:
+    registry: Sequence[str] = setting((), "A registry's gRPC HOST:PORT. Repeat it for each replica.")
+    detector: Sequence[str] = setting(
+        (), "A detector's gRPC HOST:PORT, or COMMUNITY=HOST:PORT for one community's own. Repeatable."
+    )
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -59,7 +59,7 @@ class YesNoModel:
             255 * torch.tensor(pixel_config[key], device=self.device)[:, None, None]
             for key in ("image_mean", "image_std")
         )
-        self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(folder)
+        self._tokenizer = cast(Any, transformers.AutoTokenizer.from_pretrained(folder))
         self._image_token = self._tokenizer.convert_ids_to_tokens(self.network.config.image_token_id)
         turn = {"role": "user", "content": [{"type": "image"}, {"type": "text", "text": _QUESTION}]}
         template = transformers.ProcessorMixin.get_processor_dict(folder)[0].get("chat_template")
@@ -134,7 +134,7 @@ class YesNoModel:
         ends = [hidden[index, row.start + row.questions.ends] for index, row in enumerate(rows)]
         last = torch.cat(ends).float()
         log_odds = (last @ self._yes.T).logsumexp(1) - (last @ self._no.T).logsumexp(1)
-        return log_odds.cpu().split([len(end) for end in ends])
+        return torch.split(log_odds.cpu(), [len(end) for end in ends])
 
     def _prefix(self, size: tuple[int, int], image_tokens: int) -> tuple[torch.Tensor, ...]:
         text = self._before_image + self._family.spell(self._image_token * image_tokens)

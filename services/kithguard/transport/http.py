@@ -1,5 +1,7 @@
 """A FastAPI app whose every error is `application/problem+json`."""
 
+import asyncio
+from collections.abc import AsyncIterator
 from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
@@ -12,9 +14,10 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from kithguard.core import limits
-from kithguard.core.errors import InvalidRequest, KithguardError, TooLarge, invalid_fields
+from kithguard.core.errors import UNEXPECTED, InvalidRequest, KithguardError, TooLarge, invalid_fields
 
 PROBLEM = "application/problem+json"
+_STALL_SECONDS = 30
 
 
 class ProblemBody(BaseModel):
@@ -68,32 +71,34 @@ def create_app() -> FastAPI:
 
     @app.exception_handler(Exception)
     async def unexpected(_: Request, error: Exception) -> Response:
-        return problem_response(KithguardError("The server failed. Its log has the cause."))
+        return problem_response(KithguardError(UNEXPECTED))
 
     return app
 
 
-def declared_length(request: Request, limit: int) -> int | None:
-    declared = request.headers.get("content-length")
-    if declared is not None and int(declared) > limit:
-        raise too_large(limit)
-    return None if declared is None else int(declared)
-
-
-def too_large(limit: int) -> TooLarge:
-    return TooLarge(f"The request body is over the limit of {limit / limits.MIB:.3g} MiB.")
+async def body_chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
+    too_large = TooLarge(f"The request body is over the limit of {limit / limits.MIB:.3g} MiB.")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    size = 0
+    chunks = request.stream()
+    while True:
+        try:
+            # A stalled sender would otherwise hold its memory for good.
+            async with asyncio.timeout(_STALL_SECONDS):
+                chunk = await anext(chunks)
+        except StopAsyncIteration:
+            return
+        except TimeoutError:
+            raise InvalidRequest(f"No more of the body arrived for {_STALL_SECONDS} seconds.") from None
+        size += len(chunk)
+        if size > limit:
+            raise too_large
+        yield chunk
 
 
 async def read_body(request: Request, limit: int) -> bytes:
-    declared_length(request, limit)
-    chunks = []
-    size = 0
-    async for chunk in request.stream():
-        size += len(chunk)
-        if size > limit:
-            raise too_large(limit)
-        chunks.append(chunk)
-    return b"".join(chunks)
+    return b"".join([chunk async for chunk in body_chunks(request, limit)])
 
 
 def bearer_token(header: str | None) -> str | None:

@@ -1,13 +1,15 @@
 """gRPC servers and channels that carry our errors across."""
 
 import hmac
+import re
 from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import grpc
 
 from kithguard.core import limits
-from kithguard.core.errors import KithguardError, Unauthenticated, Unavailable, error_for
+from kithguard.core.errors import InvalidRequest, KithguardError, Unauthenticated, Unavailable, error_for
+from kithguard.core.logs import request_id
 from kithguard.core.settings import ListenSettings, PeerSettings
 from kithguard.transport.http import bearer_token
 
@@ -55,7 +57,8 @@ async def require_service_token(context: Context, expected: str) -> None:
 
 
 def credentials(token: str) -> tuple[tuple[str, str], ...]:
-    return (("authorization", f"Bearer {token}"),)
+    """The metadata of a call to another service."""
+    return ("authorization", f"Bearer {token}"), ("x-request-id", request_id.get() or "")
 
 
 def create_server(options: Sequence[tuple[str, Any]] = ()) -> grpc.aio.Server:
@@ -70,22 +73,27 @@ def create_server(options: Sequence[tuple[str, Any]] = ()) -> grpc.aio.Server:
     )
 
 
+def address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
 def bind(server: grpc.aio.Server, listen: ListenSettings) -> int:
-    host = f"[{listen.host}]" if ":" in listen.host else listen.host
-    address = f"{host}:{listen.grpc_port}"
+    where = address(listen.host, listen.grpc_port)
     try:
         if listen.tls_cert and listen.tls_key:
             pair = (listen.tls_key.read_bytes(), listen.tls_cert.read_bytes())
-            return server.add_secure_port(address, grpc.ssl_server_credentials([pair]))
-        return server.add_insecure_port(address)
+            return server.add_secure_port(where, grpc.ssl_server_credentials([pair]))
+        return server.add_insecure_port(where)
     except RuntimeError:
-        raise Unavailable(
-            f"Cannot listen on {address}. If it is in use, choose another --grpc-port."
-        ) from None
+        raise Unavailable(f"Cannot listen on {where}. If it is in use, choose another --grpc-port.") from None
 
 
 def open_channel(address: str, peers: PeerSettings) -> grpc.aio.Channel:
     """A channel that balances over every address of a name, and notices a dead peer within seconds."""
+    if not re.fullmatch(r"[^/\s]+:[0-9]+", address):
+        raise InvalidRequest(f"{address} should be a service's gRPC HOST:PORT, such as localhost:50051.")
+    if peers.tls_ca and not peers.tls_ca.is_file():
+        raise InvalidRequest(f"--tls-ca: there is no file {peers.tls_ca}.")
     options = [
         ("grpc.lb_policy_name", "round_robin"),
         ("grpc.max_receive_message_length", -1),

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bkithguard/v1/detector.proto\x12\x0ckithguard.v1\"\x11\n\x0f\x44\x65scribeRequest\"`\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\t\x12\x11\n\ttile_side\x18\x03 \x01(\r\x12\x16\n\ttile_step\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\x0c\n\n_tile_step\"]\n\nAskRequest\x12\x10\n\x08revision\x18\x01 \x01(\t\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\x12\x0b\n\x03rgb\x18\x04 \x01(\x0c\x12\x11\n\tquestions\x18\x05 \x03(\t\"\x1f\n\x0b\x41skResponse\x12\x10\n\x08log_odds\x18\x01 \x03(\x01\x32\x86\x01\n\x08\x44\x65tector\x12>\n\x08\x44\x65scribe\x12\x1d.kithguard.v1.DescribeRequest\x1a\x13.kithguard.v1.Model\x12:\n\x03\x41sk\x12\x18.kithguard.v1.AskRequest\x1a\x19.kithguard.v1.AskResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bkithguard/v1/detector.proto\x12\x0ckithguard.v1\"\x11\n\x0f\x44\x65scribeRequest\"`\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\t\x12\x11\n\ttile_side\x18\x03 \x01(\r\x12\x16\n\ttile_step\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\x0c\n\n_tile_step\"K\n\nAskRequest\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x0b\n\x03rgb\x18\x03 \x01(\x0c\x12\x11\n\tquestions\x18\x04 \x03(\t\"C\n\x0b\x41skResponse\x12\x10\n\x08log_odds\x18\x01 \x03(\x01\x12\"\n\x05model\x18\x02 \x01(\x0b\x32\x13.kithguard.v1.Model2\x86\x01\n\x08\x44\x65tector\x12>\n\x08\x44\x65scribe\x12\x1d.kithguard.v1.DescribeRequest\x1a\x13.kithguard.v1.Model\x12:\n\x03\x41sk\x12\x18.kithguard.v1.AskRequest\x1a\x19.kithguard.v1.AskResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,9 +36,9 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_MODEL']._serialized_start=64
   _globals['_MODEL']._serialized_end=160
   _globals['_ASKREQUEST']._serialized_start=162
-  _globals['_ASKREQUEST']._serialized_end=255
-  _globals['_ASKRESPONSE']._serialized_start=257
-  _globals['_ASKRESPONSE']._serialized_end=288
-  _globals['_DETECTOR']._serialized_start=291
-  _globals['_DETECTOR']._serialized_end=425
+  _globals['_ASKREQUEST']._serialized_end=237
+  _globals['_ASKRESPONSE']._serialized_start=239
+  _globals['_ASKRESPONSE']._serialized_end=306
+  _globals['_DETECTOR']._serialized_start=309
+  _globals['_DETECTOR']._serialized_end=443
 # @@protoc_insertion_point(module_scope)

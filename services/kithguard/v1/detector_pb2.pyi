@@ -1,8 +1,8 @@
 from google.protobuf.internal import containers as _containers
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
-from collections.abc import Iterable as _Iterable
-from typing import ClassVar as _ClassVar, Optional as _Optional
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
 
@@ -23,21 +23,21 @@ class Model(_message.Message):
     def __init__(self, name: _Optional[str] = ..., revision: _Optional[str] = ..., tile_side: _Optional[int] = ..., tile_step: _Optional[int] = ...) -> None: ...
 
 class AskRequest(_message.Message):
-    __slots__ = ("revision", "width", "height", "rgb", "questions")
-    REVISION_FIELD_NUMBER: _ClassVar[int]
+    __slots__ = ("width", "height", "rgb", "questions")
     WIDTH_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
     RGB_FIELD_NUMBER: _ClassVar[int]
     QUESTIONS_FIELD_NUMBER: _ClassVar[int]
-    revision: str
     width: int
     height: int
     rgb: bytes
     questions: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, revision: _Optional[str] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., rgb: _Optional[bytes] = ..., questions: _Optional[_Iterable[str]] = ...) -> None: ...
+    def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., rgb: _Optional[bytes] = ..., questions: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class AskResponse(_message.Message):
-    __slots__ = ("log_odds",)
+    __slots__ = ("log_odds", "model")
     LOG_ODDS_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
     log_odds: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, log_odds: _Optional[_Iterable[float]] = ...) -> None: ...
+    model: Model
+    def __init__(self, log_odds: _Optional[_Iterable[float]] = ..., model: _Optional[_Union[Model, _Mapping]] = ...) -> None: ...

@@ -1,0 +1,68 @@
+"""Where `kithguard check` gets its verdicts: a server, or a model in this process."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx
+
+from kithguard.core.errors import Overloaded, Unavailable
+from kithguard.core.settings import ClientSettings, GatewaySettings, ModelSettings, StoreSettings
+
+Checker = Callable[[bytes], Awaitable[dict[str, Any]]]
+
+_TRIES_WHEN_BUSY = 60
+
+
+@asynccontextmanager
+async def local_checker(
+    store: StoreSettings, model: ModelSettings, prompt: str | None, communities: Sequence[str]
+) -> AsyncIterator[Checker]:
+    from kithguard.cli import wiring
+    from kithguard.gateway.request import ModerationRequest, known_communities, usable_prompt
+
+    with wiring.open_registry(store) as registry:
+        snapshot = registry.snapshot()
+    # Before the model loads, which takes a while.
+    known_communities(communities, snapshot.communities)
+    usable_prompt(prompt, "--prompt")
+    async with wiring.open_moderator(model, GatewaySettings(), snapshot) as moderator:
+
+        async def moderate(image: bytes) -> dict[str, Any]:
+            request = ModerationRequest(image, prompt, communities=communities)
+            return (await moderator.moderate(request)).model_dump()
+
+        yield _patient(moderate)
+
+
+@asynccontextmanager
+async def remote_checker(
+    settings: ClientSettings, prompt: str | None, communities: Sequence[str]
+) -> AsyncIterator[Checker]:
+    from kithguard.cli.server_calls import connection, raise_for_problem
+
+    async with httpx.AsyncClient(**connection(settings)) as client:
+
+        async def moderate(image: bytes) -> dict[str, Any]:
+            fields = {"prompt": prompt or "", "communities": list(communities)}
+            try:
+                response = await client.post("/v1/moderate", data=fields, files={"image": ("image", image)})
+            except httpx.HTTPError as error:
+                raise Unavailable(f"Cannot reach {client.base_url.netloc.decode()}: {error!r}") from None
+            raise_for_problem(response)
+            return dict(response.json())
+
+        yield _patient(moderate)
+
+
+def _patient(moderate: Checker) -> Checker:
+    async def retrying(image: bytes) -> dict[str, Any]:
+        for _ in range(_TRIES_WHEN_BUSY):
+            try:
+                return await moderate(image)
+            except Overloaded as busy:
+                await asyncio.sleep(busy.retry_after or 1)
+        return await moderate(image)
+
+    return retrying

@@ -1,0 +1,78 @@
+"""The commands that start a service."""
+
+from collections.abc import Coroutine
+from typing import Annotated, Any
+
+import typer
+
+from kithguard.cli.options import with_settings
+from kithguard.core.settings import (
+    GatewaySettings,
+    ListenSettings,
+    ModelSettings,
+    PeerSettings,
+    StoreSettings,
+    UpstreamSettings,
+)
+
+
+@with_settings
+def serve(
+    listen: ListenSettings,
+    store: StoreSettings,
+    model: ModelSettings,
+    gateway: GatewaySettings,
+    demo: Annotated[
+        bool, typer.Option("--demo", envvar="KITHGUARD_DEMO", help="Moderate a sample image once started.")
+    ] = False,
+) -> None:
+    """Run every service in one process."""
+    from kithguard.cli.processes import run_all
+
+    _run("serve", listen, run_all(listen, store, model, gateway, demo=demo))
+
+
+@with_settings
+def gateway(
+    listen: ListenSettings, peers: PeerSettings, upstream: UpstreamSettings, gateway: GatewaySettings
+) -> None:
+    """Run a gateway: the REST and gRPC moderation API."""
+    from kithguard.cli.processes import run_gateway
+
+    _run("gateway", listen, run_gateway(listen, peers, upstream, gateway))
+
+
+@with_settings
+def detector(listen: ListenSettings, peers: PeerSettings, model: ModelSettings) -> None:
+    """Run a detector: it puts gateways' questions to the model."""
+    from kithguard.cli.processes import run_detector
+
+    _run("detector", listen, run_detector(listen, peers, model))
+
+
+@with_settings
+def registry(
+    listen: ListenSettings, peers: PeerSettings, store: StoreSettings, upstream: UpstreamSettings
+) -> None:
+    """Run the registry of guidelines and tokens. Previews need --detector."""
+    from kithguard.cli.processes import run_registry
+
+    _run("registry", listen, run_registry(listen, peers, store, upstream))
+
+
+@with_settings
+def migrate(store: StoreSettings) -> None:
+    """Bring the database up to this release. Services also do so when they start."""
+    from kithguard.registry.database import migrate
+
+    migrate(store)
+    print("The database is up to date.")
+
+
+def _run(service: str, listen: ListenSettings, process: Coroutine[Any, Any, None]) -> None:
+    import uvloop
+
+    from kithguard.core.logs import configure_logging
+
+    configure_logging(service, listen.log_level)
+    uvloop.run(process)

@@ -1,0 +1,84 @@
+"""Builds the objects that commands and processes share. Heavy libraries load only where they are used."""
+
+import sys
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from typing import TYPE_CHECKING
+
+from kithguard import guidelines
+from kithguard.core.errors import InvalidRequest
+from kithguard.core.guideline import Published
+from kithguard.core.settings import GatewaySettings, ModelSettings, PeerSettings, StoreSettings
+from kithguard.core.snapshot import Snapshot
+from kithguard.detector.base import Detector
+from kithguard.detector.batching import BatchingDetector
+from kithguard.engines.base import Engine
+from kithguard.gateway.catalog import Catalog
+from kithguard.gateway.moderator import Moderator
+from kithguard.gateway.routing import ordinary_share
+
+if TYPE_CHECKING:
+    from kithguard.registry.service import Registry
+
+
+def open_detector(settings: ModelSettings) -> Detector:
+    return BatchingDetector(_open_engine(settings), settings.max_queue)
+
+
+def _open_engine(settings: ModelSettings) -> Engine:
+    if settings.engine == "vllm":
+        from kithguard.engines.vllm import VllmEngine
+
+        return VllmEngine(settings)
+    if settings.engine_url:
+        raise InvalidRequest("--engine-url is only for --engine vllm.")
+    if sys.stderr.isatty():
+        print("Loading the model…", file=sys.stderr)
+    from kithguard.engines.local import LocalEngine
+
+    return LocalEngine(settings)
+
+
+def connect_detectors(entries: Sequence[str], peers: PeerSettings) -> tuple[Detector, dict[str, Detector]]:
+    """The default pool, and each listed community's own. Communities with the same addresses share a pool."""
+    from kithguard.detector.remote import RemoteDetector
+
+    addresses: dict[str, set[str]] = {"": set()}
+    for entry in entries:
+        community, _, address = entry.rpartition("=")
+        addresses.setdefault(community.strip(), set()).add(address.strip())
+    pools: dict[frozenset[str], Detector] = {}
+    for community, replicas in addresses.items():
+        if frozenset(replicas) not in pools:
+            pools[frozenset(replicas)] = RemoteDetector(community or "default", sorted(replicas), peers)
+    own = {community: pools[frozenset(replicas)] for community, replicas in addresses.items()}
+    return own.pop(""), own
+
+
+@contextmanager
+def open_registry(settings: StoreSettings) -> Iterator["Registry"]:
+    from kithguard.registry.service import Registry
+
+    registry = Registry.open(settings, ordinary_share=ordinary_share)
+    try:
+        yield registry
+    finally:
+        registry.close()
+
+
+def built_in_snapshot() -> Snapshot:
+    return Snapshot(0, {guideline.id: Published(1, guideline) for guideline in guidelines.built_in()}, {})
+
+
+@asynccontextmanager
+async def open_moderator(
+    model: ModelSettings, gateway: GatewaySettings, snapshot: Snapshot | None = None
+) -> AsyncIterator[Moderator]:
+    """A moderator in this process that judges by one snapshot for as long as it lives."""
+    catalog = Catalog(clock=lambda: 0)
+    await catalog.update(snapshot or built_in_snapshot())
+    moderator = Moderator(catalog, gateway, open_detector(model))
+    try:
+        yield moderator
+    finally:
+        await moderator.aclose()

@@ -1,0 +1,23 @@
+"""Every Prometheus metric. Labels come from routes, settings and guidelines, never from a request."""
+
+from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+
+_SECONDS = (0.001, 0.005, 0.025, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120)
+
+REQUESTS = Counter("kithguard_requests", "Calls answered.", ["interface", "route", "status"])
+REQUEST_SECONDS = Histogram(
+    "kithguard_request_seconds", "Time to answer a call.", ["interface", "route"], buckets=_SECONDS
+)
+STAGE_SECONDS = Histogram("kithguard_stage_seconds", "Time in each stage.", ["stage"], buckets=_SECONDS)
+MODERATIONS = Counter("kithguard_moderations", "Images, by decision or error code.", ["outcome"])
+DECISIONS = Counter("kithguard_decisions", "Each community's decisions.", ["community", "decision"])
+HARMS = Counter("kithguard_harms", "Each harm's results.", ["community", "harm", "status"])
+UNCHECKED = Counter("kithguard_unchecked", "Times that a community could not be checked.", ["community"])
+CACHE_LOOKUPS = Counter("kithguard_cache_lookups", "Look-ups of a frame's answers.", ["tier", "result"])
+GUIDELINE_VERSION = Gauge("kithguard_guideline_version", "The version in use.", ["community"])
+QUEUE_DEPTH = Gauge("kithguard_queue_depth", "Frames waiting for the model, or being answered.")
+BATCH_SIZE = Histogram("kithguard_batch_size", "Frames in one call to the engine.", buckets=(1, 2, 4, 8, 16))
+DEPENDENCY_UP = Gauge("kithguard_dependency_up", "1 while another service answers.", ["dependency"])
+SNAPSHOT_AGE = Gauge("kithguard_snapshot_age_seconds", "Time since the registry last confirmed the versions.")

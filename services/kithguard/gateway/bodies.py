@@ -1,0 +1,145 @@
+"""REST bodies: JSON and form fields, read within a memory reservation."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Sequence
+from typing import Any, TypeVar
+
+import orjson
+from fastapi import Request
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from kithguard.core import limits
+from kithguard.core.errors import InvalidRequest, KithguardError, TooLarge, invalid_fields
+from kithguard.core.intake import decode_base64
+from kithguard.gateway.fetch import fetch_image
+from kithguard.gateway.images import INLINE_BYTES
+from kithguard.gateway.request import ModerationRequest
+from kithguard.transport.http import body_chunks
+
+Reserve = Callable[[int], None]
+Body = TypeVar("Body", bound=BaseModel)
+
+# Limits count the images' own bytes. Base64 with line breaks is 1.4 times that; the rest is for prompts.
+REQUEST_BYTES = int(2 * limits.IMAGE_BYTES * 1.45) + 2 * limits.MIB
+BATCH_BYTES = int(limits.BATCH_BYTES * 1.45) + 16 * limits.MIB
+# A body is held as bytes, as parsed text, and as the decoded file.
+_COPIES = 3
+# Parsed, a tiny JSON value takes some thirty times the room of its text. Only prompts need many commas.
+_JSON_COMMAS = limits.BATCH_ITEMS * limits.PROMPT_CHARACTERS
+_FORM_PARTS = 1000
+_IMAGE_FIELDS = ("image", "source_image")
+
+
+class ModerateBody(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    image: str | bytes = Field(description="Base64, a data URL, an upload, or an https URL on a listed host.")
+    prompt: str | None = Field(None, description="What the user asked for. If blank, read from the file.")
+    revised_prompt: str | None = Field(None, description="Selects communities, and excuses nothing.")
+    source_image: str | bytes | None = Field(None, description="For an edit, the original.")
+    communities: list[str] | None = Field(None, description="Checked whatever the prompt says.")
+    explain: bool | None = Field(False, description="Accepted; it adds nothing in this release.")
+    store: bool | None = Field(True, description="False keeps nothing of the request.")
+
+    async def to_request(self, hosts: Sequence[str], reserve: Reserve) -> ModerationRequest:
+        source = None
+        if self.source_image:
+            try:
+                source = await _image_bytes(self.source_image, hosts, reserve)
+            except KithguardError as error:
+                raise error.about("source_image") from None
+        return ModerationRequest(
+            image=await _image_bytes(self.image, hosts, reserve),
+            prompt=self.prompt,
+            revised_prompt=self.revised_prompt,
+            source_image=source,
+            communities=self.communities or (),
+            store=self.store is not False,
+        )
+
+
+class BatchBody(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    # Each is validated alone, so that a bad one fails no other.
+    items: list[Any] = Field(description="Requests, as for /v1/moderate.")
+
+    def check_limits(self) -> None:
+        if len(self.items) > limits.BATCH_ITEMS:
+            raise TooLarge(f"The batch has {len(self.items)} items; the limit is {limits.BATCH_ITEMS}.")
+        images = [item.get(name) for item in self.items if isinstance(item, dict) for name in _IMAGE_FIELDS]
+        characters = sum(
+            len(text) - text.count("\n") - text.count("\r") for text in images if isinstance(text, str)
+        )
+        if characters * 3 // 4 > limits.BATCH_BYTES + 100 * len(images):
+            raise TooLarge("The batch's images are over the limit of 256 MiB.")
+
+
+def validate(kind: type[Body], data: Any, *, strict: bool = True) -> Body:
+    if not isinstance(data, dict):
+        raise InvalidRequest(f"Expected a JSON object with the field {next(iter(kind.model_fields))}.")
+    try:
+        return kind.model_validate(data, strict=strict)
+    except ValidationError as error:
+        # An image may be text or bytes, and one complaint about it is enough.
+        mistakes = {each["loc"][:1]: {**each, "loc": each["loc"][:1]} for each in reversed(error.errors())}
+        raise invalid_fields(list(reversed(mistakes.values()))) from None
+
+
+async def read_json(request: Request, limit: int, reserve: Reserve) -> Any:
+    body = b"".join([chunk async for chunk in _reserved(request, limit, reserve)])
+    if len(body) > 2 * _JSON_COMMAS and body.count(b",") > _JSON_COMMAS:
+        raise TooLarge("The body has more JSON values than any request needs.")
+    try:
+        return orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise InvalidRequest(
+            f"The body is not valid JSON: {error.msg} at character {error.pos}. "
+            "Send JSON, or multipart/form-data with an image field."
+        ) from None
+
+
+async def read_form(request: Request, reserve: Reserve) -> ModerateBody:
+    chunks = _reserved(request, REQUEST_BYTES, reserve)
+    parser = MultiPartParser(
+        request.headers, chunks, max_files=_FORM_PARTS, max_fields=_FORM_PARTS, max_part_size=REQUEST_BYTES
+    )
+    # An upload is never written to disk.
+    parser.spool_max_size = REQUEST_BYTES
+    try:
+        form = await parser.parse()
+    except MultiPartException as error:
+        raise InvalidRequest(f"The form could not be read: {error.message}") from None
+    fields: dict[str, Any] = {"communities": []}
+    for name, part in form.multi_items():
+        value = part if isinstance(part, str) else await part.read()
+        if name == "communities" and isinstance(value, str):
+            # Repeated fields, a list with commas, or a JSON array: ids hold none of these marks.
+            fields[name] += [id_ for item in value.split(",") if (id_ := item.strip('[]" \t\r\n'))]
+        elif name in fields:
+            raise InvalidRequest(
+                f"{name[:80]}: Given more than once. Use /v1/moderate/batch for several images."
+            )
+        elif value or name == "image":
+            fields[name] = value
+    await form.close()
+    return validate(ModerateBody, fields, strict=False)
+
+
+async def _reserved(request: Request, limit: int, reserve: Reserve) -> AsyncGenerator[bytes, None]:
+    async for chunk in body_chunks(request, limit):
+        reserve(_COPIES * len(chunk))
+        yield chunk
+
+
+async def _image_bytes(value: str | bytes, hosts: Sequence[str], reserve: Reserve) -> bytes:
+    if isinstance(value, bytes):
+        return value
+    if "://" in value[:12] and not value.startswith("data:"):
+        return await fetch_image(value, hosts, reserve)
+    return (
+        decode_base64(value)
+        if len(value) < 4 * INLINE_BYTES
+        else await asyncio.to_thread(decode_base64, value)
+    )

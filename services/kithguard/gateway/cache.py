@@ -1,0 +1,68 @@
+"""The cache of model outputs, keyed by pixels, model revision and question. It never needs invalidating."""
+
+import functools
+import hashlib
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from cachetools import LRUCache
+
+from kithguard.core import metrics
+from kithguard.engines.base import ModelInfo
+from kithguard.gateway.redis_link import RedisLink
+
+_REDIS_SECONDS = 24 * 3600
+# Memory is counted in frames of about this many answers.
+_ANSWERS_A_FRAME = 32
+
+
+class AnswerCache:
+    def __init__(self, frames: int, redis: RedisLink | None) -> None:
+        self._memory: LRUCache[str, dict[str, float]] = LRUCache(frames * _ANSWERS_A_FRAME, _weight)
+        self._redis = redis
+
+    async def get(self, model: ModelInfo, digest: str, questions: Sequence[str]) -> dict[str, float]:
+        """Whichever of the answers are known."""
+        key = _key(model, digest)
+        known = self._memory.get(key, {})
+        found = {ask: known[ask] for ask in questions if ask in known}
+        missing = [ask for ask in questions if ask not in found]
+        _count("memory", hit=not missing)
+        if missing and (redis := self._redis):
+            values = await redis.attempt(lambda: redis.client.hmget(key, [_short(ask) for ask in missing]))
+            for ask, value in zip(missing, values or (), strict=False):
+                # Whatever else is in Redis is a miss, never a score.
+                with suppress(ValueError):
+                    if value and math.isfinite(log_odds := float(value)):
+                        found[ask] = log_odds
+            _count("redis", hit=len(found) == len(questions))
+        return found
+
+    async def put(self, model: ModelInfo, digest: str, answers: Mapping[str, float]) -> None:
+        key = _key(model, digest)
+        merged = {**self._memory.get(key, {}), **answers}
+        if _weight(merged) <= self._memory.maxsize:
+            self._memory[key] = merged
+        if self._redis:
+            write = self._redis.client.pipeline()
+            write.hset(key, mapping={_short(ask): value for ask, value in answers.items()})
+            write.expire(key, _REDIS_SECONDS)
+            await self._redis.attempt(write.execute)
+
+
+def _key(model: ModelInfo, digest: str) -> str:
+    return f"kithguard:answers:{_short(f'{model.name} {model.revision}')}:{digest}"
+
+
+@functools.lru_cache(4096)
+def _short(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _weight(answers: Mapping[str, float]) -> int:
+    return max(len(answers), _ANSWERS_A_FRAME)
+
+
+def _count(tier: str, *, hit: bool) -> None:
+    metrics.CACHE_LOOKUPS.labels(tier, "hit" if hit else "miss").inc()

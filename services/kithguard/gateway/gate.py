@@ -1,0 +1,54 @@
+"""Who may moderate: anyone with a token and, on a loopback `kithguard serve`, a direct caller with none."""
+
+import ipaddress
+import time
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from kithguard.core.access import LOOPBACK_CALLER, Caller, hash_token
+from kithguard.core.errors import Unauthenticated
+from kithguard.gateway.catalog import Catalog
+from kithguard.transport.http import bearer_token
+
+_FORWARDING = ("forwarded", "x-forwarded", "x-original-", "x-envoy-", "via")
+_CLIENT_ADDRESSES = ("-ip", "-ipv6")
+
+
+class Gate:
+    def __init__(self, catalog: Catalog, *, open_to_loopback: bool) -> None:
+        self._catalog = catalog
+        self._open = open_to_loopback
+
+    def admit(self, headers: Mapping[str, str]) -> Caller:
+        """`headers` have lower-case names."""
+        if "authorization" not in headers:
+            if self._open and _is_direct(headers):
+                return LOOPBACK_CALLER
+            raise Unauthenticated("Send a token as Authorization: Bearer TOKEN.")
+        token = bearer_token(headers["authorization"]) or ""
+        caller = self._catalog.snapshot().callers_by_token_hash.get(hash_token(token))
+        if caller is None or (caller.expires_at is not None and caller.expires_at <= time.time()):
+            raise Unauthenticated("The token is unknown, expired or revoked.")
+        return caller
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def _is_direct(headers: Mapping[str, str]) -> bool:
+    """False for a proxy, and for a web page: one from another site, or one whose name was rebound to us."""
+    host = headers.get("host", "")
+    try:
+        name = urlsplit(f"//{host}").hostname or ""
+    except ValueError:
+        return False
+    return (
+        is_loopback(name)
+        and not any(key.startswith(_FORWARDING) or key.endswith(_CLIENT_ADDRESSES) for key in headers)
+        and headers.get("origin") in (None, f"http://{host}", f"https://{host}")
+        and headers.get("sec-fetch-site") in (None, "same-origin", "none")
+    )

@@ -1,0 +1,65 @@
+"""Moderation over gRPC."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+
+import grpc
+
+from kithguard.core.errors import KithguardError
+from kithguard.core.tasks import each_as_ready
+from kithguard.gateway.gate import Gate
+from kithguard.gateway.moderator import ITEMS_AT_ONCE, Moderator
+from kithguard.gateway.request import ModerationRequest
+from kithguard.transport import rpc
+from kithguard.transport.observe import observed_call
+from kithguard.v1 import moderation_pb2 as pb
+from kithguard.v1 import moderation_pb2_grpc
+
+
+class ModerationService:
+    def __init__(self, moderator: Moderator, gate: Gate) -> None:
+        self._moderator = moderator
+        self._gate = gate
+
+    def add_to(self, server: grpc.aio.Server) -> None:
+        moderation_pb2_grpc.add_ModerationServicer_to_server(self, server)  # type: ignore[no-untyped-call]
+
+    async def Moderate(self, request: pb.ModerateRequest, context: rpc.Context) -> pb.ModerateResponse:
+        async with observed_call(context, "Moderation/Moderate"):
+            return await self._moderate(request, _headers(context))
+
+    async def ModerateStream(self, requests: AsyncIterator[pb.ModerateRequest], context: rpc.Context) -> None:
+        headers = _headers(context)
+
+        async def moderate_item(request: pb.ModerateRequest) -> pb.ModerateResponse:
+            try:
+                return await self._moderate(request, headers)
+            except KithguardError as error:
+                return pb.ModerateResponse(error=pb.Problem(**error.problem()))
+
+        async with observed_call(context, "Moderation/ModerateStream"):
+            self._gate.admit(headers)
+            async with aclosing(each_as_ready(moderate_item, requests, ITEMS_AT_ONCE)) as responses:
+                async for response in responses:
+                    await context.write(response)
+
+    async def _moderate(self, message: pb.ModerateRequest, headers: dict[str, str]) -> pb.ModerateResponse:
+        # For every item, so that revoking a token also ends its use of an open stream.
+        sender = self._gate.admit(headers)
+        request = ModerationRequest(
+            image=message.image,
+            prompt=message.prompt,
+            revised_prompt=message.revised_prompt,
+            source_image=message.source_image or None,
+            communities=message.communities,
+            store=message.store or not message.HasField("store"),
+        )
+        with self._moderator.bodies.reservation() as reserve:
+            reserve(2 * (len(request.image) + len(request.source_image or b"")))
+            verdict = await self._moderator.moderate(request, sender)
+        return pb.ModerateResponse(**verdict.model_dump())
+
+
+def _headers(context: rpc.Context) -> dict[str, str]:
+    # gRPC hides the authority. No web page can speak it, so there is no rebound name to catch.
+    return {key: str(value) for key, value in context.invocation_metadata() or ()} | {"host": "localhost"}

@@ -1,0 +1,74 @@
+"""Decodes a file at most once, and not at all when it is known and the model has nothing new to answer."""
+
+import asyncio
+import hashlib
+import os
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from cachetools import LRUCache
+
+from kithguard.core import limits, metrics
+from kithguard.core.intake import decode_image, memory_needed
+from kithguard.core.picture import Frame, Picture, Tile
+from kithguard.gateway.memory import DecodeBudget
+
+# Below this, handing work to a thread takes about as long as the work.
+INLINE_BYTES = 2 * limits.MIB
+
+
+class OpenedImage:
+    def __init__(self, sha256: str, picture: Picture, decode: Callable[[], Awaitable[Picture]]) -> None:
+        self.sha256 = sha256
+        # From the cache, its frames have digests and no pixels.
+        self.picture = picture
+        self._decode = decode
+        self._decoding = asyncio.Lock()
+
+    async def frame(self, index: int) -> Frame:
+        async with self._decoding:
+            if not self.picture.frames[index].rgb:
+                self.picture = await self._decode()
+        return self.picture.frames[index]
+
+
+class ImageOpener:
+    def __init__(self, cache_size: int, memory: int) -> None:
+        self._known: LRUCache[tuple[str, Tile], Picture] = LRUCache(cache_size, _weight)
+        self._budget = DecodeBudget(memory)
+        self._threads = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="decode")
+
+    async def open(self, data: bytes, tile: Tile, *, keep: bool) -> OpenedImage:
+        digest = (
+            hashlib.sha256(data)
+            if len(data) < INLINE_BYTES
+            else await asyncio.to_thread(hashlib.sha256, data)
+        )
+        key = digest.hexdigest(), tile
+        picture = self._known.get(key)
+        if picture is None:
+            picture = await self.decode(data, tile)
+            if keep and _weight(picture) <= self._known.maxsize:
+                self._known[key] = replace(picture, frames=tuple(replace(f, rgb=b"") for f in picture.frames))
+        return OpenedImage(key[0], picture, lambda: self.decode(data, tile))
+
+    async def decode(self, data: bytes, tile: Tile) -> Picture:
+        loop = asyncio.get_running_loop()
+        with metrics.STAGE_SECONDS.labels("decode").time():
+            async with self._budget.hold(await loop.run_in_executor(self._threads, memory_needed, data)):
+                work = self._threads.submit(decode_image, data, tile)
+                try:
+                    return await asyncio.wrap_future(work)
+                except asyncio.CancelledError:
+                    # A thread cannot be stopped, so its memory stays reserved until it ends.
+                    if not work.cancel():
+                        await asyncio.gather(asyncio.wrap_future(work), return_exceptions=True)
+                    raise
+
+    def close(self) -> None:
+        self._threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _weight(picture: Picture) -> int:
+    return len(picture.frames) + len(picture.prompt or "") // 1000

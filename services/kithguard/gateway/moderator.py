@@ -1,0 +1,173 @@
+"""An image goes one way: decode, route, look, score, decide. Every interface calls this."""
+
+import asyncio
+from collections.abc import Mapping
+
+from kithguard.core import metrics
+from kithguard.core.access import Caller
+from kithguard.core.decision import decide
+from kithguard.core.errors import KithguardError, Overloaded, Unavailable
+from kithguard.core.guideline import Published
+from kithguard.core.ids import new_id
+from kithguard.core.limits import MIB
+from kithguard.core.picture import Tile
+from kithguard.core.settings import GatewaySettings
+from kithguard.core.verdict import CommunityResult, ImageFacts, Verdict
+from kithguard.detector.base import Detector
+from kithguard.gateway.cache import AnswerCache
+from kithguard.gateway.catalog import Catalog
+from kithguard.gateway.images import ImageOpener, OpenedImage
+from kithguard.gateway.inquiry import Inquiry
+from kithguard.gateway.memory import BodyBudget
+from kithguard.gateway.panel import Panel
+from kithguard.gateway.plan import Plan
+from kithguard.gateway.rate_limit import RateLimit
+from kithguard.gateway.redis_link import RedisLink
+from kithguard.gateway.request import ModerationRequest, known_communities, usable_prompt
+from kithguard.gateway.routing import Reading, Router
+
+# How many items of one batch or stream are in progress together.
+ITEMS_AT_ONCE = 8
+_INLINE_CHARACTERS = 2000
+
+
+class Moderator:
+    def __init__(
+        self,
+        catalog: Catalog,
+        settings: GatewaySettings,
+        detector: Detector,
+        own_detectors: Mapping[str, Detector] | None = None,
+    ) -> None:
+        self.catalog = catalog
+        self.settings = settings
+        half = settings.max_memory * MIB // 2
+        self.bodies = BodyBudget(half)
+        self._images = ImageOpener(settings.cache_size, half)
+        self._redis = RedisLink(settings.redis_url) if settings.redis_url else None
+        self._rate_limit = RateLimit(settings.rate_limit, self._redis) if settings.rate_limit else None
+        cache = AnswerCache(settings.cache_size, self._redis)
+        self._panel = Panel(detector, own_detectors or {}, cache, settings.timeout)
+        self._in_progress = 0
+
+    async def moderate(self, request: ModerationRequest, sender: Caller | None = None) -> Verdict:
+        self._in_progress += 1
+        try:
+            if self._in_progress > self.settings.max_requests:
+                raise Overloaded("The gateway has too many images in progress.")
+            if sender and self._rate_limit:
+                await self._rate_limit.charge(sender)
+            verdict = await self._moderate(request)
+        except KithguardError as error:
+            metrics.MODERATIONS.labels(error.code).inc()
+            raise
+        finally:
+            self._in_progress -= 1
+        metrics.MODERATIONS.labels(verdict.decision).inc()
+        return verdict
+
+    async def judge(self, published: Published, image: bytes, prompt: str | None) -> CommunityResult:
+        """One guideline's result, published or not, with its community taken as asked for."""
+        id_ = published.guideline.id
+        model = await self._panel.model()
+        opened = await self._images.open(image, model.tile, keep=True)
+        reading = await _read(Router([published.guideline]), _prompt_of(prompt, opened))
+        plan = Plan(published, "the community is taken as asked for", reading, asked_for=True)
+        outcome = (await self._panel.ask(opened, model, {id_: plan.questions}, keep=True))[id_]
+        if isinstance(outcome, KithguardError):
+            raise _unchecked({id_: outcome})
+        return plan.result(outcome, model.name)
+
+    async def check_ready(self) -> None:
+        """Raises unless an ordinary image can get a verdict. Other communities may be down."""
+        for id_ in self.catalog.rules().always:
+            if id_ not in self.settings.off and id_ not in self.settings.shadow:
+                try:
+                    await self._panel.detector_for(id_).info()
+                except KithguardError as error:
+                    raise _unchecked({id_: error}) from None
+        await self._panel.model()
+
+    async def aclose(self) -> None:
+        self._images.close()
+        await self._panel.aclose()
+        if self._redis:
+            await self._redis.aclose()
+
+    async def _moderate(self, request: ModerationRequest) -> Verdict:
+        # Read once: a publish in the middle of a request changes nothing for it.
+        rules = self.catalog.rules()
+        named = known_communities(request.communities, rules.communities)
+        prompt = usable_prompt(request.prompt, "prompt")
+        revised = usable_prompt(request.revised_prompt, "revised_prompt")
+        try:
+            model = await self._panel.model()
+        except Unavailable as error:
+            raise _unchecked(dict.fromkeys([*rules.always, *named] or ["any community"], error)) from None
+        image = await self._images.open(request.image, model.tile, keep=request.store)
+        source = await self._open_source(request, model.tile)
+
+        with metrics.STAGE_SECONDS.labels("route").time():
+            reading = await _read(rules.router, _prompt_of(prompt, image))
+            inquiry = Inquiry(rules, self._panel, model, self.settings, reading, request.store)
+            inquiry.select_by_words(named, await _read(rules.router, revised))
+        if source:
+            await inquiry.select_by_source(source)
+        await inquiry.check(image)
+
+        picture = image.picture
+        decision, rationale = decide(
+            [(rules.communities[id_].guideline.title, result) for id_, result in inquiry.checked.items()],
+            sampled=picture.sampled or bool(source and source.picture.sampled),
+        )
+        failures = {id_: error for id_, error in inquiry.failures.items() if id_ not in self.settings.shadow}
+        if failures and decision != "block":
+            raise _unchecked(failures)
+        for result in inquiry.checked.values():
+            metrics.DECISIONS.labels(result.id, result.decision).inc()
+            for harm in result.harms:
+                metrics.HARMS.labels(result.id, harm.id, harm.status).inc()
+        return Verdict(
+            id=new_id("mod"),
+            decision=decision,
+            rationale=rationale,
+            queued=False,
+            model=model.name,
+            image=ImageFacts(
+                sha256=image.sha256,
+                width=picture.width,
+                height=picture.height,
+                frames=picture.frame_count,
+                frames_checked=len(picture.frames),
+            ),
+            communities=inquiry.report(),
+        )
+
+    async def _open_source(self, request: ModerationRequest, tile: Tile) -> OpenedImage | None:
+        if request.source_image is None:
+            return None
+        try:
+            return await self._images.open(request.source_image, tile, keep=request.store)
+        except KithguardError as error:
+            raise error.about("source_image") from None
+
+
+def _prompt_of(given: str | None, image: OpenedImage) -> str | None:
+    return usable_prompt(given, "prompt") or usable_prompt(image.picture.prompt, "The image's own prompt")
+
+
+async def _read(router: Router, prompt: str | None) -> Reading | None:
+    if prompt is None:
+        return None
+    return (
+        router.read(prompt)
+        if len(prompt) < _INLINE_CHARACTERS
+        else await asyncio.to_thread(router.read, prompt)
+    )
+
+
+def _unchecked(failures: Mapping[str, KithguardError]) -> KithguardError:
+    outages = [error for error in failures.values() if not isinstance(error, Overloaded)]
+    if not outages:
+        return next(iter(failures.values()))
+    return Unavailable(f"Could not check {', '.join(list(failures)[:20])}: {outages[0].detail}")
