@@ -1,0 +1,151 @@
+"""Calls the registry's REST routes: a server's, or the same routes run here on the data folder."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AsyncExitStack, contextmanager
+from typing import IO, TYPE_CHECKING, Any
+from urllib.parse import quote
+
+import httpx
+
+from kithguard.core import limits
+from kithguard.core.errors import InvalidRequest, KithguardError, Unavailable, error_for
+from kithguard.core.settings import ClientSettings, GatewaySettings, ModelSettings, StoreSettings
+
+if TYPE_CHECKING:
+    from starlette.types import Receive, Scope, Send
+
+    from kithguard.core.guideline import Published
+    from kithguard.registry.models import Example, Trial
+    from kithguard.registry.preview import ReadImage
+
+_TIMEOUT = httpx.Timeout(60, connect=10)
+# For calls whose time grows with the community's examples.
+PATIENT = httpx.Timeout(60, connect=10, read=None)
+
+
+class RegistryClient:
+    def __init__(self, runner: asyncio.Runner, http: httpx.AsyncClient) -> None:
+        self._runner = runner
+        self._http = http
+
+    def get(self, *path: str | int, **options: Any) -> Any:
+        return self.call("GET", *path, **options)
+
+    def post(self, *path: str | int, **options: Any) -> Any:
+        return self.call("POST", *path, **options)
+
+    def call(
+        self,
+        method: str,
+        *path: str | int,
+        query: dict[str, Any] | None = None,
+        save_to: IO[bytes] | None = None,
+        **options: Any,
+    ) -> Any:
+        """The reply's JSON. Each part of `path`, which follows /v1, stays one segment whatever it holds."""
+        url = "/v1/" + "/".join(
+            quote(str(part), safe="", errors="replace").replace(".", "%2E") for part in path
+        )
+        given = {name: value for name, value in (query or {}).items() if value is not None}
+        try:
+            return self._runner.run(
+                self._send(self._http.build_request(method, url, params=given, **options), save_to)
+            )
+        except httpx.HTTPError as error:
+            cause = str(error) or type(error).__name__
+            raise Unavailable(f"No answer from {self._http.base_url.netloc.decode()}: {cause}") from None
+
+    async def _send(self, request: httpx.Request, save_to: IO[bytes] | None) -> Any:
+        response = await self._http.send(request, stream=True)
+        try:
+            if response.is_success and save_to:
+                async for chunk in response.aiter_bytes():
+                    save_to.write(chunk)
+                return None
+            await response.aread()
+        finally:
+            await response.aclose()
+        try:
+            if response.is_success:
+                return response.json() if response.status_code != httpx.codes.NO_CONTENT else None
+            raise error_for(response.json()["code"], response.json()["detail"])
+        except (ValueError, KeyError, TypeError):
+            raise KithguardError(
+                f"The server answered {response.status_code}, and not as Kithguard does."
+            ) from None
+
+
+async def chunks_of(file: IO[bytes]) -> AsyncIterator[bytes]:
+    while chunk := file.read(limits.MIB):
+        yield chunk
+
+
+@contextmanager
+def connect(
+    client: ClientSettings, store: StoreSettings, model: ModelSettings | None = None
+) -> Iterator[RegistryClient]:
+    """On the data folder, the caller is the token's holder or, with no token, an admin."""
+    token = (client.token or "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise InvalidRequest("The token holds a character that no token has.")
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    closing = AsyncExitStack()
+    with asyncio.Runner() as runner:
+        try:
+            transport = None if client.server else _in_process(store, model or ModelSettings(), closing)
+            http = httpx.AsyncClient(
+                base_url=_server_url(client.server or "http://localhost"),
+                headers=headers,
+                transport=transport,
+                timeout=_TIMEOUT,
+            )
+            closing.push_async_callback(http.aclose)
+            yield RegistryClient(runner, http)
+        finally:
+            runner.run(closing.aclose())
+
+
+def _server_url(text: str) -> httpx.URL:
+    try:
+        if (url := httpx.URL(text)).scheme in ("http", "https"):
+            return url
+    except httpx.InvalidURL:
+        pass
+    raise InvalidRequest("The server should be a URL, such as http://127.0.0.1:8080.")
+
+
+def _in_process(store: StoreSettings, model: ModelSettings, closing: AsyncExitStack) -> httpx.ASGITransport:
+    from kithguard.cli.wiring import open_registry
+    from kithguard.registry.api import routes
+    from kithguard.registry.api.guard import DIRECT_ACCESS
+    from kithguard.transport.http import create_app
+
+    registry = closing.enter_context(open_registry(store))
+
+    async def servers_notice_by_watching() -> None:
+        pass
+
+    app = create_app()
+    app.include_router(routes(registry, _PreviewerOnDemand(model), servers_notice_by_watching))
+
+    async def directly(scope: "Scope", receive: "Receive", send: "Send") -> None:
+        await app({**scope, DIRECT_ACCESS: True}, receive, send)
+
+    return httpx.ASGITransport(directly)
+
+
+class _PreviewerOnDemand:
+    """Loads the model only if there turn out to be examples to run it on."""
+
+    def __init__(self, model: ModelSettings) -> None:
+        self._model = model
+
+    async def compare(
+        self, before: "Published | None", after: "Published", examples: Sequence["Example"], read: "ReadImage"
+    ) -> "Trial":
+        from kithguard.cli.wiring import open_moderator
+        from kithguard.evaluation.preview import ModelPreviewer
+
+        async with open_moderator(self._model, GatewaySettings()) as moderator:
+            return await ModelPreviewer(moderator).compare(before, after, examples, read)
