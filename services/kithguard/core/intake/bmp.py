@@ -5,11 +5,15 @@ from io import BytesIO
 
 from PIL.BmpImagePlugin import BmpImageFile
 
-from kithguard.core.intake.source import Source, View
+from kithguard.core.intake.source import Source, View, check_frame_size, take
 
 
 def read(data: bytes) -> Source:
     image = BmpImageFile(BytesIO(data))
+    check_frame_size(image.size)
+    match image.tile[0]:
+        case ("raw", _, int(start), (_, int(row_bytes), _)):
+            take(data, start, row_bytes * image.height)
 
     def views() -> Iterator[View]:
         image.load()
@@ -18,4 +22,4 @@ def read(data: bytes) -> Source:
             image.putalpha(255)
         yield View(image)
 
-    return Source([image.size], views, 4, lambda: None)
+    return Source([image.size], views, 4)

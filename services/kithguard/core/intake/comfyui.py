@@ -14,7 +14,7 @@ _TEXT_INPUT = re.compile(
     r"(?<!con)text|prompt|positive|string|^(value|clip_[gl]|(u?m)?t5\w*|llama|bert|qwen\w+)$"
 )
 _PASSING_INPUT = re.compile(r"cond|pipe|context|ctx|^(input|any|source|on_true|on_false)")
-_NEVER_INPUT = re.compile(r"(?<![a-z])neg|uncond|system|name|file|path|token|weight|style$|mode$")
+_NEVER_INPUT = re.compile(r"(?<![a-z])neg|^log|uncond|system|name|file|path|token|weight|style$|mode$")
 
 
 class _Node(NamedTuple):

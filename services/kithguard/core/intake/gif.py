@@ -45,7 +45,7 @@ def read(data: bytes) -> Source:
         patches = ((frame.decoded(), frame.place) for frame in frames)
         return map(View, [frames[0].decoded()] if still else play(size, patches))
 
-    return Source([size] * len(frames), views, 1 if still else PLAYBACK_BYTES_PER_PIXEL, lambda: None)
+    return Source([size] * len(frames), views, 1 if still else PLAYBACK_BYTES_PER_PIXEL)
 
 
 def _frames(data: bytes, shared_palette: bytes) -> list[_Frame]:

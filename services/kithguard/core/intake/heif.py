@@ -1,5 +1,7 @@
 """AVIF and HEIC, two codecs in one container. The container's rotation counts, and EXIF's does not."""
 
+import math
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,6 +27,7 @@ from kithguard.core.intake.source import (
 )
 
 _STILL, _SEQUENCE = b"avif", b"avis"
+_EXTENT = re.compile(rb"ispe\0.{3}(.{8})", re.DOTALL)
 _REFUSED = (SyntaxError, ValueError, RuntimeError, struct.error)
 # An AV1 decoder keeps up to eight earlier frames, of up to four 16-bit planes.
 _STILL_BYTES_PER_PIXEL, _SEQUENCE_BYTES_PER_PIXEL = 24, 88
@@ -46,7 +49,7 @@ def read_avif(data: bytes) -> Source:
         for file in files:
             # Pillow has put the container's rotation in place of EXIF's.
             orientation = orientation_in(file.info.get("exif", b""))
-            for image in each_frame(file, range(file.n_frames)):
+            for image in each_frame(file, file.n_frames):
                 yield View(image, orientation, file.info.get("icc_profile"))
 
     bytes_per_pixel = _SEQUENCE_BYTES_PER_PIXEL if animated else _STILL_BYTES_PER_PIXEL
@@ -67,10 +70,15 @@ def _open_avif(data: bytes, brand: bytes) -> AvifImageFile:
 
 
 def read_heic(data: bytes) -> Source:
-    if b"moov" in _boxes(data):
+    boxes = _boxes(data)
+    if b"moov" in boxes:
         raise UnsupportedImage(
             "The HEIC file holds a video, whose frames cannot be read. Send AVIF, WebP or GIF."
         )
+    # An image is decoded whole and cropped afterwards, and libheif reports only the cropped size.
+    extents = (struct.unpack(">II", found[1]) for found in _EXTENT.finditer(boxes.get(b"meta", b"")))
+    width, height = max(extents, key=math.prod)
+    check_frame_size((width, height))
     # Its top-level images, the primary first. Thumbnails, depth maps and gain maps are not among them.
     pictures: list[Any] = sorted(
         pillow_heif.open_heif(data, remove_stride=False), key=lambda each: not each.info["primary"]
@@ -87,21 +95,23 @@ def read_heic(data: bytes) -> Source:
             yield View(image, profile=picture.info.get("icc_profile"))
 
     sizes = [picture.size for picture in pictures]
-    return Source(
-        sizes, views, _STILL_BYTES_PER_PIXEL, lambda: prompt_in_exif(exif), memory_for_text(len(exif))
-    )
+    cropped_away = max(0, width * height - max(map(math.prod, sizes)))
+    other_bytes = cropped_away * _STILL_BYTES_PER_PIXEL + memory_for_text(len(exif))
+    return Source(sizes, views, _STILL_BYTES_PER_PIXEL, lambda: prompt_in_exif(exif), other_bytes)
 
 
-def _boxes(data: bytes) -> set[bytes]:
-    kinds, budget, start = set(), BlockBudget(), 0
+def _boxes(data: bytes) -> dict[bytes, memoryview]:
+    boxes: dict[bytes, memoryview] = {}
+    budget, start = BlockBudget(), 0
     while start + 8 <= len(data):
         budget.spend()
         length, kind = struct.unpack_from(">I4s", data, start)
         if length == 1:
             length = int.from_bytes(take(data, start + 8, 8))
-        kinds.add(kind)
-        start += length or len(data) - start
+        length = length or len(data) - start
+        boxes[kind] = memoryview(data)[start : start + length]
+        start += length
         # Anything else that overruns is a trailer, which phones add.
         if start > len(data) and kind in (b"ftyp", b"meta", b"moov", b"mdat"):
             raise Truncated
-    return kinds
+    return boxes

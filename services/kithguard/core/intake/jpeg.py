@@ -85,14 +85,9 @@ class _Jpeg:
             else:
                 self._tables += segment
                 if marker in _FRAME_HEADERS:
-                    self._read_frame_header(marker, segment)
+                    height, width = struct.unpack_from(">HH", segment, 5)
+                    self.size, self._coding = (width, height), marker
         raise Truncated
-
-    def _read_frame_header(self, marker: int, segment: memoryview) -> None:
-        if self.size != (0, 0):
-            raise InvalidImage("The JPEG file is corrupt: it gives its size twice.")
-        height, width = struct.unpack_from(">HH", segment, 5)
-        self.size, self._coding = (width, height), marker
 
     def _note(self, marker: int, body: memoryview, start: int) -> None:
         if marker == _APP1 and body[:6] == EXIF_PREFIX:
@@ -110,6 +105,8 @@ class _Jpeg:
         ending = b"\xff\0" * 8 if self.single_pass else _END
         scans = memoryview(self.data)[self._scans[0] : self.end - 2]
         image = JpegImageFile(BytesIO(b"".join([self._tables, scans, ending])))
+        if image.size != self.size:  # the limits were checked on ours
+            raise InvalidImage("The JPEG file is corrupt: it gives two sizes.")
         image.load()
         profile = b"".join(self._profile_parts[number] for number in sorted(self._profile_parts))
         return View(image, orientation_in(self.exif), profile)

@@ -7,8 +7,8 @@ from kithguard.core.intake.profiles import corrected, to_srgb
 from kithguard.core.intake.source import Size, View
 from kithguard.core.picture import Frame, Tile
 
-# At worst a frame is held twice more: in RGBA and flattened, or flattened and turned.
-RENDER_BYTES_PER_PIXEL = 9
+# At worst a frame is held twice more (flattened, then turned), beside a half-size copy.
+RENDER_BYTES_PER_PIXEL = 10
 
 _MID_GREY = (128, 128, 128)
 _TURNS = {

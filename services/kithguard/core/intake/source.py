@@ -1,6 +1,6 @@
 """What the reader of each format returns, and the checks that the readers share."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from PIL import Image
@@ -35,7 +35,7 @@ class Source:
     views: Callable[[], Iterator[View]]
     # The most that this format's decoder holds for a pixel, with the decoded frame itself.
     bytes_per_pixel: int
-    prompt: Callable[[], str | None]
+    prompt: Callable[[], str | None] = lambda: None
     # What is held whatever the frame's size: parsed metadata, mostly.
     other_bytes: int = 0
 
@@ -92,8 +92,8 @@ def take(data: bytes | memoryview, start: int, length: int) -> memoryview:
     return memoryview(data)[start : start + length]
 
 
-def each_frame(image: Image.Image, numbers: Iterable[int]) -> Iterator[Image.Image]:
-    for number in numbers:
+def each_frame(image: Image.Image, count: int) -> Iterator[Image.Image]:
+    for number in range(count):
         image.seek(number)
         image.load()
         yield image

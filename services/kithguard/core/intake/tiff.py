@@ -8,7 +8,6 @@ from PIL import Image
 from PIL.ExifTags import Base
 from PIL.TiffImagePlugin import TiffImageFile
 
-from kithguard.core.intake.exif import prompt_in_exif
 from kithguard.core.intake.source import (
     BlockBudget,
     Size,
@@ -40,10 +39,10 @@ def read(data: bytes) -> Source:
 
     def views() -> Iterator[View]:
         # Pillow has turned each page already.
-        for page, image in zip(pages, each_frame(_Pages(BytesIO(data)), range(len(pages))), strict=True):
+        for page, image in zip(pages, each_frame(_Pages(BytesIO(data)), len(pages)), strict=True):
             yield View(_full_range(image, page), profile=bytes(page.raw(Base.InterColorProfile)))
 
-    return Source(sizes, views, 12, lambda: prompt_in_exif(data), tile_bytes + _bookkeeping_bytes(pages))
+    return Source(sizes, views, 12, other_bytes=tile_bytes + _bookkeeping_bytes(pages))
 
 
 def _pages(data: bytes) -> list[Directory]:
@@ -79,9 +78,11 @@ def _tiled_size(page: Directory, size: Size) -> Size:
 
 
 def _bookkeeping_bytes(pages: list[Directory]) -> int:
-    """Pillow makes several Python objects for each tag, strip and tile."""
+    """Pillow makes several Python objects for each tag, strip and tile, and one for each number."""
+    numbers = sum(count for page in pages for _, width, count in page.entries.values() if width > 1)
     pieces = (Base.StripOffsets, Base.TileOffsets)
-    return 500 * sum(len(page.entries) + sum(len(page.numbers(tag)) for tag in pieces) for page in pages)
+    objects = sum(len(page.entries) + sum(len(page.numbers(tag)) for tag in pieces) for page in pages)
+    return 500 * objects + 200 * numbers
 
 
 def _full_range(image: Image.Image, page: Directory) -> Image.Image:

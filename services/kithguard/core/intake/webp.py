@@ -18,7 +18,7 @@ def read(data: bytes) -> Source:
 
     def views() -> Iterator[View]:
         orientation = orientation_in(exif)
-        for image in each_frame(file, range(file.n_frames)):
+        for image in each_frame(file, file.n_frames):
             yield View(image, orientation, file.info.get("icc_profile"))
 
     return Source(
