@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from kithguard.cli import check, services, vllm
+from kithguard.cli import check, guideline, services, token, vllm
 from kithguard.core.errors import KithguardError
 
 app = typer.Typer(
@@ -16,6 +16,8 @@ app = typer.Typer(
 )
 app.command()(services.serve)
 app.command()(check.check)
+app.add_typer(guideline.app, name="guideline")
+app.add_typer(token.app, name="token")
 for command in (services.gateway, services.detector, services.registry, services.migrate, vllm.vllm):
     app.command(rich_help_panel="Separate services")(command)
 

@@ -64,7 +64,8 @@ def write_guideline(guideline: Guideline, base: int | None = None) -> str:
 
 def _load(source: bytes) -> tuple[dict[str, Any], dict[FieldPath, int]]:
     """Every scalar stays text, so that a phrase such as `no` or `007` is not misread."""
-    source = _SURROGATE_PAIR.sub(lambda pair: json.loads(b'"%s"' % pair[0]).encode(), source)
+    if source.lstrip().startswith(b"{"):
+        source = _SURROGATE_PAIR.sub(lambda pair: json.loads(b'"%s"' % pair[0]).encode(), source)
     lines: dict[FieldPath, int] = {(): 1}
     documents: list[Any] = []
     try:

@@ -37,12 +37,14 @@ def score(harm: Harm, frames: Sequence[FrameAnswers], thresholds: Thresholds) ->
         unmet = next(condition.question for condition in conditions if condition.answer == "no")
         return skipped(harm, f'the answer to "{unmet}" is no', conditions)
     worst = max(margins, key=margins.__getitem__)
-    flagged = margins[worst] >= 0
+    flagged = any(
+        says_yes(each.ask, frames[worst], thresholds) != (each.safe == "yes") for each in harm.questions
+    )
     asks = dict.fromkeys([*(question.ask for question in harm.questions), *harm.only_if])
     return _result(
         harm,
         status="flagged" if flagged else "clear",
-        score=_probability(margins[worst]),
+        score=_probability(margins[worst] if flagged else min(margins[worst], -1e-9)),
         evidence=[_evidence(ask, frames[worst], thresholds) for ask in asks],
         advice=harm.advice if flagged else None,
         frame=worst if len(frames) > 1 else None,

@@ -27,7 +27,6 @@ BATCH_BYTES = int(limits.BATCH_BYTES * 1.45) + 16 * limits.MIB
 _COPIES = 3
 # Parsed, a tiny JSON value takes some thirty times the room of its text. Only prompts need many commas.
 _JSON_COMMAS = limits.BATCH_ITEMS * limits.PROMPT_CHARACTERS
-_FORM_PARTS = 1000
 _IMAGE_FIELDS = ("image", "source_image")
 
 
@@ -76,6 +75,16 @@ class BatchBody(BaseModel):
             raise TooLarge("The batch's images are over the limit of 256 MiB.")
 
 
+class _FormParser(MultiPartParser):
+    # An upload is never written to disk.
+    spool_max_size = REQUEST_BYTES
+    # The stock parser drops a last field that was cut short, and that could be the prompt.
+    ended = False
+
+    def on_end(self) -> None:
+        self.ended = True
+
+
 def validate(kind: type[Body], data: Any, *, strict: bool = True) -> Body:
     if not isinstance(data, dict):
         raise InvalidRequest(f"Expected a JSON object with the field {next(iter(kind.model_fields))}.")
@@ -102,15 +111,13 @@ async def read_json(request: Request, limit: int, reserve: Reserve) -> Any:
 
 async def read_form(request: Request, reserve: Reserve) -> ModerateBody:
     chunks = _reserved(request, REQUEST_BYTES, reserve)
-    parser = MultiPartParser(
-        request.headers, chunks, max_files=_FORM_PARTS, max_fields=_FORM_PARTS, max_part_size=REQUEST_BYTES
-    )
-    # An upload is never written to disk.
-    parser.spool_max_size = REQUEST_BYTES
+    parser = _FormParser(request.headers, chunks, max_part_size=REQUEST_BYTES)
     try:
         form = await parser.parse()
     except MultiPartException as error:
         raise InvalidRequest(f"The form could not be read: {error.message}") from None
+    if not parser.ended:
+        raise InvalidRequest("The form ends before its closing boundary.")
     fields: dict[str, Any] = {"communities": []}
     for name, part in form.multi_items():
         value = part if isinstance(part, str) else await part.read()
