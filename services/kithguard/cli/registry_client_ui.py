@@ -37,8 +37,7 @@ def about(path: Path) -> Iterator[None]:
     except OSError as error:
         raise InvalidRequest(f"{path}: {error.strerror}.") from None
     except KithguardError as error:
-        error.detail = f"{path}: {error.detail}"
-        raise
+        raise type(error)(f"{path}: {error.detail}") from None
 
 
 def read_file(path: Path, limit: int) -> bytes:

@@ -74,6 +74,15 @@ def rotate(client: ClientSettings, store: StoreSettings, reason: Reason = None) 
 
 @app.command()
 @with_settings
+def confirm(client: ClientSettings, store: StoreSettings, token_id: TokenId, reason: Reason = None) -> None:
+    """As a maintainer, vouch for a new maintainer's token, whose id you had from them directly."""
+    with registry(client, store) as api:
+        token = api.post("tokens", _checked(token_id), "confirm", json={"reason": reason})
+    say(f"The token {token['id']} of {token['name']} is confirmed.")
+
+
+@app.command()
+@with_settings
 def suspend(client: ClientSettings, store: StoreSettings, token_id: TokenId, reason: Reason = None) -> None:
     """As an admin, stop a token at once."""
     with registry(client, store) as api:
@@ -98,6 +107,11 @@ def _checked(token_id: str) -> str:
 def _hand_over(made: dict[str, Any]) -> None:
     say(made["token"])
     note(f"This is the {made['role']} token {made['id']} of {made['name']}. It is not shown again.")
+    if made["handed_to"]:
+        note(
+            f"It cannot second {made['handed_to']} until {made['name']} has rotated it and another "
+            "maintainer has confirmed the new id with `kithguard token confirm`."
+        )
 
 
 def _report(token: dict[str, Any]) -> None:

@@ -36,6 +36,14 @@ def _applies(before: Applies, after: Applies) -> Iterator[str]:
         yield "Checks every image." if after.always else "No longer checks every image."
     for field, name in _APPLIES_LISTS.items():
         yield from _items(name, getattr(before, field), getattr(after, field))
+    old, new = (
+        [
+            f"{_either(entry.phrases)} (unless the prompt says {_either(entry.unless)})"
+            for entry in applies.ambiguous
+        ]
+        for applies in (before, after)
+    )
+    yield from _items("the ambiguous phrases that select the community", old, new, written="{}")
     yield from _text("the question for an image with no prompt", before.image_shows, after.image_shows)
 
 
@@ -80,6 +88,10 @@ def _thresholds(before: Guideline, after: Guideline) -> Iterator[str]:
         for question in old | new:
             name = f"the threshold of “{question}” on {model}"
             yield from _text(name, old.get(question), new.get(question), written="{}")
+
+
+def _either(phrases: Sequence[str]) -> str:
+    return " or ".join(f"“{phrase}”" for phrase in phrases)
 
 
 def _text(name: str, before: object, after: object, written: str = "“{}”") -> Iterator[str]:

@@ -4,8 +4,9 @@ A person is a maintainer while they hold an unrevoked maintainer's token. Suspen
 and leave its holder a maintainer, so neither hands the community to an admin or to one person.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import combinations, groupby, starmap
 
 from sqlalchemy import delete, insert, or_, select
 
@@ -86,17 +87,42 @@ def waiting(view: View, community: str) -> list[Proposal]:
 
 def lacking(view: View, motion: Motion) -> list[str]:
     """The approvals that the motion still needs."""
-    given = approvers(view, motion)
-    everyone = maintainers(view, motion.community)
-    agreed = {person(approval.name) for approval in given if approval.role == "maintainer"}
-    needs = []
-    if (short := min(len(everyone), 2) - len(agreed)) > 0:
-        others = ", ".join(name for who, name in everyone.items() if who not in agreed)
-        whose = "two maintainers" if short == 2 else "a second maintainer" if agreed else "its maintainer"
-        needs.append(f"the approval of {whose} ({others})")
-    if motion.breadth and not any(approval.role == "admin" for approval in given):
+    given = [row for row in _standing(view, motion.community) if row.subject == motion.subject]
+    agreed = [row for row in given if row.role == "maintainer"]
+    needs = _missing_maintainers(maintainer_tokens(view, motion.community), agreed)
+    if motion.breadth and not any(row.role == "admin" for row in given):
         needs.append(f"an admin's approval, because {motion.breadth}")
     return needs
+
+
+def independent(one: Record, other: Record) -> bool:
+    """Whether two maintainers' tokens are two people's, and neither could be in the other's hands."""
+    return _two_people(one, other) and person(hand(one)) != person(hand(other))
+
+
+def hand(token: Record) -> str:
+    """Who may be holding a token: an invitation passes through the maintainer who seconded it."""
+    return str(token.handed_to or token.name)
+
+
+def _two_people(one: Record, other: Record) -> bool:
+    return person(one.name) != person(other.name)
+
+
+def _missing_maintainers(everyone: Collection[Record], agreed: Collection[Record]) -> list[str]:
+    # One token for each kind, so that spare tokens do not multiply the pairs.
+    everyone, agreed = (
+        {(row.name, row.handed_to): row for row in rows}.values() for rows in (everyone, agreed)
+    )
+    # Where nobody is left who could confirm a token, two names have to do.
+    for are_two in (independent, _two_people):
+        if any(starmap(are_two, combinations(everyone, 2))):
+            if any(starmap(are_two, combinations(agreed, 2))):
+                return []
+            able = [token for token in everyone if not agreed or any(are_two(token, row) for row in agreed)]
+            names = ", ".join({person(token.name): token.name for token in able}.values())
+            return [f"the approval of {'a second maintainer' if agreed else 'two maintainers'} ({names})"]
+    return [] if agreed or not everyone else ["the approval of its maintainer"]
 
 
 def decide(change: Change, motion: Motion) -> Conflict | None:
@@ -118,7 +144,7 @@ def decide(change: Change, motion: Motion) -> Conflict | None:
 def _standing(view: View, community: str) -> list[Record]:
     """An approval falls with the token that gave it, which covers a stolen token and a former maintainer."""
     query = (
-        select(approvals)
+        select(approvals, tokens.c.handed_to)
         .outerjoin(tokens, tokens.c.id == approvals.c.token_id)
         .where(
             approvals.c.community == community,

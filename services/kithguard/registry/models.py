@@ -148,6 +148,7 @@ class Token(Shape):
     community: str | None
     state: Literal["active", "expired", "suspended", "revoked"]
     created_by: str
+    handed_to: str | None = Field(description="Until it is confirmed, it cannot second this maintainer.")
     created_at: datetime
     expires_at: datetime | None
 

@@ -57,10 +57,7 @@ class Registry(Store):
                 live = sql.execute(select(tokens).where(~tokens.c.revoked, ~tokens.c.suspended))
                 callers = {token.hash: as_caller(token) for token in live}
                 in_force = _in_force(View(sql, OPERATOR, self.clock()), known)
-                if (in_force, callers) != (
-                    known.communities,
-                    known.callers_by_token_hash,
-                ) or known.revision < 0:
+                if known.revision < 0 or Snapshot(known.revision, in_force, callers) != known:
                     # Followers drop a lower revision, which a restore from backup would give.
                     self._snapshot = Snapshot(max(revision, known.revision + 1), in_force, callers)
                 self._read_at_revision = revision

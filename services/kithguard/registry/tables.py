@@ -86,6 +86,8 @@ tokens = Table(
     Column("created_by", Text, nullable=False),
     Column("created_at", Double, nullable=False),
     Column("expires_at", Double),
+    # The maintainer who was handed the invitation that this token descends from, until it is confirmed.
+    Column("handed_to", Text),
     Column("suspended", Boolean, nullable=False),
     Column("revoked", Boolean, nullable=False),
 )

@@ -58,15 +58,16 @@ def listing(store: Store, caller: Caller) -> list[Token]:
 def create(store: Store, caller: Caller, request: TokenRequest) -> NewToken:
     community = request.community or caller.community
     with store.change(caller, request.reason) as change:
-        refusal = None
+        refusal = handed_to = None
         if request.role in ("client", "admin"):
             if caller.role != "admin":
                 raise Forbidden(f"Only an admin can make a token with the role {request.role}.")
         else:
             refusal = _invite(change, community, request)
+            handed_to = _handed_to(change, request.name) if request.role == "maintainer" else None
         if refusal is None:
             expires_at = request.expires_in and change.now + request.expires_in
-            return issue(change, request.name, request.role, community, expires_at)
+            return issue(change, request.name, request.role, community, expires_at, handed_to=handed_to)
     raise refusal
 
 
@@ -76,6 +77,8 @@ def issue(
     role: Role,
     community: str | None = None,
     expires_at: float | None = None,
+    *,
+    handed_to: str | None = None,
     secret: str | None = None,
 ) -> NewToken:
     secret = secret or f"kg_{secrets.token_urlsafe(32)}"
@@ -88,6 +91,7 @@ def issue(
         created_by=change.caller.name,
         created_at=change.now,
         expires_at=expires_at,
+        handed_to=handed_to,
         suspended=False,
         revoked=False,
     )
@@ -101,8 +105,30 @@ def rotate(store: Store, caller: Caller, reason: str | None) -> NewToken:
     with store.change(caller, reason) as change:
         if caller.role != "maintainer" or caller.community is None:
             raise Forbidden("Only a maintainer's token is rotated. Make a new token and revoke the old one.")
+        handed_to = _handed_to(change, caller.name)
         mark_revoked(change, tokens.c.id.in_(_held_by(change, caller.community, caller.name)))
-        return issue(change, caller.name, caller.role, caller.community, caller.expires_at)
+        return issue(
+            change, caller.name, caller.role, caller.community, caller.expires_at, handed_to=handed_to
+        )
+
+
+def confirm(store: Store, caller: Caller, token_id: str, reason: str | None) -> Token:
+    """Vouch that a token is in the hands of the maintainer whom it names, who has given you its id."""
+    with store.change(caller, reason) as change:
+        token = _find(change, token_id)
+        if token.handed_to is None or token.revoked:
+            raise Conflict(f"The token {token.id} needs no confirming.")
+        if caller.role != "maintainer" or not governance.independent(token, _find(change, caller.token_id)):
+            raise Forbidden(
+                f"It takes a maintainer other than {token.name} and {token.handed_to} to confirm this."
+            )
+        if person(token.created_by) != person(token.name):
+            raise Conflict(
+                f"{token.handed_to} has seen this token. Confirm the one that {token.name} rotates it to."
+            )
+        change.sql.execute(update(tokens).where(tokens.c.id == token.id).values(handed_to=None))
+        change.record(token.community, "token-confirmed", f"Confirmed {_named(token)}.")
+        return _describe(_find(change, token_id), change.now)
 
 
 def revoke(store: Store, caller: Caller, token_id: str, reason: str | None) -> Token:
@@ -156,6 +182,16 @@ def _invite(change: Change, community: str | None, request: TokenRequest) -> Con
     return governance.decide(
         change, Motion(community, f"invite {invited}", f"make {request.name} a maintainer")
     )
+
+
+def _handed_to(change: Change, name: str) -> str | None:
+    """A sole maintainer decides alone anyway, so only an invitation that took two needs confirming."""
+    if change.caller.role != "maintainer":
+        return None
+    own = _find(change, change.caller.token_id)
+    if person(name) == person(own.name):
+        return str(own.handed_to) if own.handed_to else None
+    return governance.hand(own) if len(governance.maintainers(change, own.community)) > 1 else None
 
 
 def _revoke_maintainers_token(change: Change, token: Record) -> Conflict | None:

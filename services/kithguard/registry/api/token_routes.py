@@ -34,6 +34,12 @@ async def rotate_token(call: Call, response: Response) -> NewToken:
     return await call.write(tokens.rotate, (await call.body(Why)).reason)
 
 
+@ROUTES.declare("POST", "/v1/tokens/{token_id}/confirm", roles=["maintainer"], takes=Why, refusals=[409])
+async def confirm_token(call: Call, token_id: TokenId) -> Token:
+    """Vouch that a new maintainer, and not the one who passed on the invitation, holds this token."""
+    return await call.write(tokens.confirm, token_id, (await call.body(Why)).reason)
+
+
 @ROUTES.declare("DELETE", "/v1/tokens/{token_id}", roles=STEWARDS, refusals=[409])
 async def revoke_token(call: Call, token_id: TokenId, reason: ReasonInQuery = None) -> Token:
     """Revoking another maintainer's token, or one's own last one, removes that person as a maintainer."""

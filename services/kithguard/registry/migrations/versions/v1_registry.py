@@ -59,6 +59,7 @@ def upgrade() -> None:
         sa.Column("created_by", sa.Text, nullable=False),
         sa.Column("created_at", sa.Double, nullable=False),
         sa.Column("expires_at", sa.Double),
+        sa.Column("handed_to", sa.Text),
         sa.Column("suspended", sa.Boolean, nullable=False),
         sa.Column("revoked", sa.Boolean, nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_tokens"),
