@@ -39,7 +39,7 @@ def png(colour="red"):
 def expect(status, response, saying=""):
     assert response.status_code == status, response.text
     assert saying in response.text
-    return response.json() if "json" in response.headers.get("content-type", "") else response.content
+    return response.json() if response.content.startswith((b"{", b"[")) else response.content
 
 
 class Person:

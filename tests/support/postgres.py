@@ -70,6 +70,8 @@ class Postgres:
             "-k",
             "",
         ]
+        # Tests kill processes and never cut the power, so the operating system's cache is enough.
+        command += ["-c", "fsync=off"]
         deadline = time.monotonic() + 60
         while time.monotonic() < deadline:
             # After a kill, it refuses to start until the last old process has gone.
