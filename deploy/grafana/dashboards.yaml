@@ -1,0 +1,3 @@
+apiVersion: 1
+providers:
+  - {name: kithguard, type: file, options: {path: /etc/dashboards}}

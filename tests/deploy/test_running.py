@@ -1,0 +1,128 @@
+"""The real processes, started with what the chart and Compose give them."""
+
+import base64
+import re
+
+import grpc
+import httpx
+import pytest
+
+from kithguard.core import limits
+from kithguard.gateway.bodies import BATCH_BYTES
+from kithguard.v1 import moderation_pb2, moderation_pb2_grpc
+from tests.deploy.rendering import SECRETS, chart_containers, compose, compose_containers, of_kind, render
+from tests.deploy.stack import modules_missing_from_the_small_image, running
+from tests.support.cluster import bearer
+from tests.support.images import encoded, noise, scene
+from tests.support.vllm_tape import MODEL
+
+ADMIN = bearer(SECRETS["ADMIN_TOKEN"])
+IMAGE = encoded(scene())
+
+
+def test_the_small_image_lacks_the_model_libraries():
+    assert {"torch", "transformers", "peft", "sklearn", "scipy"} <= {*modules_missing_from_the_small_image()}
+
+
+def test_the_chart_moderates_through_each_detector_pool_and_redis(tmp_path):
+    values = {
+        "model": {"name": MODEL, "revision": "abcdef0"},
+        "detectors": {"own": {"communities": ["dwarfism"]}},
+        "gateway": {"args": ["--shadow=dwarfism"]},
+    }
+    containers = chart_containers(render(values))
+    admin = bearer(containers["kithguard-registry"].env["KITHGUARD_ADMIN_TOKEN"])
+    with running(containers, tmp_path) as processes:
+        processes["kithguard-gateway"].wait_ready()
+        reply = processes["kithguard-gateway"].http.post(
+            "/v1/moderate", files={"image": IMAGE}, data={"prompt": "a man with dwarfism"}, headers=admin
+        )
+        checked = {each["id"]: each for each in reply.json()["communities"] if each["status"] == "checked"}
+        assert checked.keys() == {"general", "dwarfism"} and checked["dwarfism"]["shadow"]
+        for pool in ("default", "own"):
+            assert processes[f"kithguard-detector-{pool}"].metric("kithguard_batch_size_count") == 1
+        assert processes["kithguard-redis"].client.dbsize() == 1
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    with running(compose_containers(compose(gpu=True)), tmp_path_factory.mktemp("compose")) as processes:
+        yield processes
+
+
+@pytest.fixture
+def proxy(site):
+    with httpx.Client(base_url=site["proxy"].url, headers=ADMIN, timeout=120, trust_env=False) as client:
+        yield client
+
+
+def routes_of(service):
+    """Each method, path pattern and example path."""
+    for pattern, methods in service.http.get("/openapi.json").json()["paths"].items():
+        if pattern not in ("/healthz", "/readyz", "/metrics"):
+            yield from ((method, pattern, re.sub(r"{\w+}", "1", pattern)) for method in methods)
+
+
+@pytest.mark.parametrize("name", ["gateway", "registry"])
+def test_the_proxy_sends_every_route_to_the_service_that_has_it(site, proxy, name):
+    del proxy.headers["Authorization"]
+    for method, pattern, path in routes_of(site[name]):
+        assert proxy.request(method, path).status_code == 401
+        assert site[name].metric("kithguard_requests_total", route=pattern, status="401") >= 1
+
+
+@pytest.mark.parametrize("name", ["gateway", "registry"])
+def test_the_ingress_sends_every_route_to_the_service_that_has_it(site, charts, name):
+    (rule,) = of_kind(charts["full"], "Ingress")["kithguard-rest"]["spec"]["rules"]
+    backends = {each["path"]: each["backend"]["service"]["name"] for each in rule["http"]["paths"]}
+
+    def backend(path):
+        matches = [prefix for prefix in backends if f"{path}/".startswith(f"{prefix.rstrip('/')}/")]
+        return backends[max(matches, key=len)] if matches else None
+
+    assert {backend(path) for _, _, path in routes_of(site[name])} == {f"kithguard-{name}"}
+    assert backend("/metrics") is None
+
+
+@pytest.mark.parametrize("path", ["/metrics", "/metrics/", "/v1/%2e%2e/metrics", "/"])
+def test_the_proxy_does_not_show_metrics(proxy, path):
+    reply = proxy.get(path)
+    assert (reply.status_code, reply.headers["content-type"]) == (404, "application/problem+json")
+
+
+def test_a_preview_reaches_the_model(proxy):
+    example = {"image": base64.b64encode(IMAGE).decode(), "labels": {"violence": False}}
+    assert proxy.post("/v1/communities/general/examples", json=example).status_code == 201
+    assert proxy.post("/v1/communities/general/versions/1/preview").json()["examples"] == 1
+
+
+def test_an_image_at_the_size_limit_passes_the_proxy(proxy):
+    image = IMAGE.ljust(limits.IMAGE_BYTES, b"\0")
+    assert proxy.post("/v1/moderate", files={"image": image}).json()["decision"] == "allow"
+
+
+def test_a_large_upload_gets_the_services_own_refusal(proxy):
+    body = (bytes(limits.MIB) for _ in range(BATCH_BYTES // limits.MIB + 1))
+    length = str((BATCH_BYTES // limits.MIB + 1) * limits.MIB)
+    headers = {"Content-Length": length, "Content-Type": "application/json"}
+    assert proxy.post("/v1/moderate/batch", content=body, headers=headers).json()["code"] == "too_large"
+    refused = proxy.post("/v1/moderate", files={"image": bytes(32 * limits.MIB)}, headers=bearer("wrong"))
+    assert refused.json()["code"] == "unauthenticated"
+
+
+def test_grpc_streams_pass_the_proxy(site):
+    request = moderation_pb2.ModerateRequest(image=encoded(noise((1000, 1000))))
+    address = f"127.0.0.1:{site['proxy'].grpc_port}"
+    with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
+        replies = moderation_pb2_grpc.ModerationStub(channel).ModerateStream(
+            iter([request] * 2), metadata=[("authorization", ADMIN["Authorization"])], timeout=120
+        )
+        assert [reply.decision for reply in replies] == ["allow", "allow"]
+
+
+def test_a_service_that_is_down_is_a_503_problem(site, proxy):
+    site["registry"].kill()
+    reply = proxy.get("/v1/communities")
+    site["registry"].start().wait_ready()
+    assert (reply.status_code, reply.headers["content-type"]) == (503, "application/problem+json")
+    assert reply.json()["code"] == "unavailable"
