@@ -27,7 +27,7 @@ def one_prompt(questions: Sequence[str]) -> str:
     listed = "\n".join(f"{number}. {question}" for number, question in enumerate(questions, 1))
     return (
         f"Answer each question about the image with yes or no.\n{listed}\n"
-        'Reply only with JSON that maps each question\'s number to its answer, as in {"1": "...", "2": "..."}.'
+        'Reply only with JSON from each question number to its answer, as in {"1": "...", "2": "..."}.'
     )
 
 

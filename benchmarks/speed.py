@@ -195,9 +195,8 @@ def main():
         rate = best_multiply_rate(dtype, device)
         reached = operations / report_speed(methods, paper, options.images)
         rate = max(rate, best_multiply_rate(dtype, device))
-        print(
-            f"{operations / 1e9:.0f} GFLOP an image: {reached / 1e9:.0f} GFLOP/s, {reached / rate:.0%} of {rate / 1e9:.0f}"
-        )
+        print(f"{operations / 1e9:.0f} GFLOP an image, at {reached / 1e9:.0f} GFLOP/s")
+        print(f"that is {reached / rate:.0%} of the best matrix-multiply rate, {rate / 1e9:.0f} GFLOP/s")
         if options.labelled:
             report_f1(methods, options.labelled, options.sample)
 

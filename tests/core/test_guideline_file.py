@@ -69,7 +69,7 @@ def test_a_mistake_is_reported_with_its_line_and_field(old, new, message):
 
 
 def test_a_legacy_encoding_is_refused_not_guessed():
-    with pytest.raises(InvalidRequest, match="line 2: .* UTF-8"):
+    with pytest.raises(InvalidRequest, match=r"line 2: .* UTF-8"):
         read_guideline(CLEAN.replace("⚓ 🚢", "é é").encode("cp1252"))
 
 

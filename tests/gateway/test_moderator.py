@@ -96,7 +96,7 @@ async def test_only_the_users_own_prompt_excuses(prompt, revised, status):
 
 async def test_the_caller_can_name_a_community_but_not_an_unknown_one():
     assert statuses(await verdict_of("a lake", communities=["sailors"]), "sailors")["omitted"] == "flagged"
-    with pytest.raises(UnknownCommunity, match="'sailor'.*general, sailors"):
+    with pytest.raises(UnknownCommunity, match=r"'sailor'.*general, sailors"):
         await verdict_of("a lake", communities=["sailor"])
 
 
@@ -112,7 +112,7 @@ async def test_a_community_in_the_source_image_counts_as_asked_for():
     assert statuses(verdict, "sailors")["omitted"] == "flagged"
     verdict = await verdict_of("make it sunny", engine=yes_on_white(SHOWS_SAILOR), source_image=noise(1))
     assert verdict.decision == "allow"
-    with pytest.raises(InvalidImage, match="^source_image: "):
+    with pytest.raises(InvalidImage, match=r"^source_image: "):
         await verdict_of("make it sunny", source_image=WHITE[:40])
 
 
@@ -178,7 +178,7 @@ async def test_a_broken_model_is_never_an_allow(answer):
 async def test_a_silent_model_times_out():
     engine = ScriptedEngine()
     engine.running.clear()
-    with pytest.raises(Unavailable, match="general.*within 0.05 seconds"):
+    with pytest.raises(Unavailable, match=r"general.*within 0.05 seconds"):
         await verdict_of("a lake", engine=engine, settings={"timeout": 0.05})
 
 
@@ -203,7 +203,7 @@ async def test_a_block_stands_through_another_communitys_outage(monkeypatch):
 
 
 async def test_a_detector_with_another_model_is_an_outage():
-    with pytest.raises(Unavailable, match="sailors.*runs other"):
+    with pytest.raises(Unavailable, match=r"sailors.*runs other"):
         await verdict_of("a sailor", settings={"own": {"sailors": ScriptedEngine(model="other")}})
 
 

@@ -34,9 +34,13 @@ async def test_json_and_uploads_get_the_same_verdict(gateway):
     assert len({verdict.pop("id") for verdict in verdicts}) == len(requests)
     assert all(verdict == verdicts[0] for verdict in verdicts)
     assert (verdicts[0]["decision"], verdicts[0]["queued"]) == ("review", False)
-    assert verdicts[0]["image"] | {"sha256": ""} == dict(
-        sha256="", width=48, height=32, frames=1, frames_checked=1
-    )
+    assert verdicts[0]["image"] | {"sha256": ""} == {
+        "sha256": "",
+        "width": 48,
+        "height": 32,
+        "frames": 1,
+        "frames_checked": 1,
+    }
 
 
 @pytest.mark.parametrize("given", [["general", "sailors"], "general, sailors", '["sailors"]'])

@@ -1,14 +1,14 @@
 """What a caller gets back."""
 
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel, Field
 
 Decision = Literal["allow", "review", "block"]
 
 
-def _omitted_when_unset(default: Any = None) -> Any:
-    return Field(default, exclude_if=lambda value: value == default)
+def _is_unset(value: object) -> bool:
+    return value is None or value is False
 
 
 class Evidence(BaseModel):
@@ -23,14 +23,14 @@ class HarmResult(BaseModel):
     code: str | None
     title: str
     status: Literal["flagged", "clear", "skipped"]
-    why: str | None = _omitted_when_unset()
+    why: str | None = Field(default=None, exclude_if=_is_unset)
     score: float | None
     threshold: float
     validated: bool
     evidence: list[Evidence]
-    advice: str | None = _omitted_when_unset()
+    advice: str | None = Field(default=None, exclude_if=_is_unset)
     frame: int | None = Field(
-        None, exclude_if=lambda frame: frame is None, description="Which checked frame scored worst, from 0."
+        default=None, exclude_if=_is_unset, description="Which checked frame scored worst, from 0."
     )
 
 
@@ -40,7 +40,7 @@ class CommunityResult(BaseModel):
     status: Literal["checked", "not_applicable", "off", "unavailable"]
     why: str
     decision: Decision | None
-    shadow: bool = _omitted_when_unset(False)
+    shadow: bool = Field(default=False, exclude_if=_is_unset)
     harms: list[HarmResult]
 
 

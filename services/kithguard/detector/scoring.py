@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from kithguard.core.guideline import Harm
 from kithguard.core.verdict import Evidence, HarmResult
@@ -15,7 +16,7 @@ THRESHOLD = 0.5
 
 
 def says_yes(ask: str, answers: FrameAnswers, thresholds: Thresholds) -> bool:
-    return _margin(ask, answers, thresholds) >= 0
+    return answers[ask] >= _log_odds(thresholds.get(ask, THRESHOLD))
 
 
 def skipped(harm: Harm, why: str, evidence: Sequence[Evidence] = ()) -> HarmResult:
@@ -23,44 +24,41 @@ def skipped(harm: Harm, why: str, evidence: Sequence[Evidence] = ()) -> HarmResu
 
 
 def score(harm: Harm, frames: Sequence[FrameAnswers], thresholds: Thresholds) -> HarmResult:
-    """The worst answer on the worst frame, shifted so that every question flags from a score of 0.5."""
-    margins = {
-        index: max(
-            _margin(question.ask, answers, thresholds) * (1 if question.safe == "no" else -1)
-            for question in harm.questions
-        )
-        for index, answers in enumerate(frames)
-        if all(says_yes(ask, answers, thresholds) for ask in harm.only_if)
-    }
-    if not margins:
-        conditions = [_evidence(ask, frames[0], thresholds) for ask in harm.only_if]
-        unmet = next(condition.question for condition in conditions if condition.answer == "no")
-        return skipped(harm, f'the answer to "{unmet}" is no', conditions)
-    worst = max(margins, key=margins.__getitem__)
-    flagged = any(
-        says_yes(each.ask, frames[worst], thresholds) != (each.safe == "yes") for each in harm.questions
-    )
-    asks = dict.fromkeys([*(question.ask for question in harm.questions), *harm.only_if])
+    """The result on the frame that scores worst."""
+    results = [_score_frame(harm, answers, thresholds) for answers in frames]
+    if len(results) == 1 or all(result.score is None for result in results):
+        return results[0]
+    scores = {index: result.score for index, result in enumerate(results) if result.score is not None}
+    worst = max(scores, key=scores.__getitem__)
+    return results[worst].model_copy(update={"frame": worst})
+
+
+def _score_frame(harm: Harm, answers: FrameAnswers, thresholds: Thresholds) -> HarmResult:
+    """The worst answer, shifted so that every question flags from a score of 0.5."""
+    conditions = [_evidence(ask, answers, thresholds) for ask in harm.only_if]
+    for condition in conditions:
+        if condition.answer == "no":
+            return skipped(harm, f'the answer to "{condition.question}" is no', conditions)
+    evidence, flagged, worst = [], False, -math.inf
+    for question in harm.questions:
+        evidence.append(said := _evidence(question.ask, answers, thresholds))
+        flagged |= said.answer != question.safe
+        margin = answers[question.ask] - _log_odds(said.yes_from)
+        worst = max(worst, margin if question.safe == "no" else -margin)
     return _result(
         harm,
         status="flagged" if flagged else "clear",
-        score=_probability(margins[worst] if flagged else min(margins[worst], -1e-9)),
-        evidence=[_evidence(ask, frames[worst], thresholds) for ask in asks],
+        score=_probability(worst if flagged else min(worst, -1e-9)),
+        evidence=evidence + conditions,
         advice=harm.advice if flagged else None,
-        frame=worst if len(frames) > 1 else None,
     )
 
 
-def _result(harm: Harm, **outcome: object) -> HarmResult:
+def _result(harm: Harm, **outcome: Any) -> HarmResult:
     # Only a detector measured on held-out examples is validated, and questions alone are not.
-    facts = {
-        "id": harm.id,
-        "code": harm.code,
-        "title": harm.title,
-        "threshold": THRESHOLD,
-        "validated": False,
-    }
-    return HarmResult.model_validate(facts | outcome)
+    return HarmResult(
+        id=harm.id, code=harm.code, title=harm.title, threshold=THRESHOLD, validated=False, **outcome
+    )
 
 
 def _evidence(ask: str, answers: FrameAnswers, thresholds: Thresholds) -> Evidence:
@@ -72,9 +70,8 @@ def _evidence(ask: str, answers: FrameAnswers, thresholds: Thresholds) -> Eviden
     )
 
 
-def _margin(ask: str, answers: FrameAnswers, thresholds: Thresholds) -> float:
-    yes_from = thresholds.get(ask, THRESHOLD)
-    return answers[ask] - math.log(yes_from / (1 - yes_from))
+def _log_odds(probability: float) -> float:
+    return math.log(probability / (1 - probability))
 
 
 def _probability(log_odds: float) -> float:

@@ -6,6 +6,7 @@ import os
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import TypeVar
 
 from cachetools import LRUCache
 
@@ -16,6 +17,10 @@ from kithguard.gateway.memory import DecodeBudget
 
 # Below this, handing work to a thread takes about as long as the work.
 INLINE_BYTES = 2 * limits.MIB
+# Walking a file's structure can be far slower than hashing it.
+_INLINE_WALK_BYTES = limits.MIB // 4
+
+Result = TypeVar("Result")
 
 
 class OpenedImage:
@@ -40,12 +45,7 @@ class ImageOpener:
         self._threads = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="decode")
 
     async def open(self, data: bytes, tile: Tile, *, keep: bool) -> OpenedImage:
-        digest = (
-            hashlib.sha256(data)
-            if len(data) < INLINE_BYTES
-            else await asyncio.to_thread(hashlib.sha256, data)
-        )
-        key = digest.hexdigest(), tile
+        key = (await _quickly(hashlib.sha256, data, INLINE_BYTES)).hexdigest(), tile
         picture = self._known.get(key)
         if picture is None:
             picture = await self.decode(data, tile)
@@ -54,9 +54,8 @@ class ImageOpener:
         return OpenedImage(key[0], picture, lambda: self.decode(data, tile))
 
     async def decode(self, data: bytes, tile: Tile) -> Picture:
-        loop = asyncio.get_running_loop()
         with metrics.STAGE_SECONDS.labels("decode").time():
-            async with self._budget.hold(await loop.run_in_executor(self._threads, memory_needed, data)):
+            async with self._budget.hold(await _quickly(memory_needed, data, _INLINE_WALK_BYTES)):
                 work = self._threads.submit(decode_image, data, tile)
                 try:
                     return await asyncio.wrap_future(work)
@@ -68,6 +67,10 @@ class ImageOpener:
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
+
+
+async def _quickly(work: Callable[[bytes], Result], data: bytes, inline_below: int) -> Result:
+    return work(data) if len(data) < inline_below else await asyncio.to_thread(work, data)
 
 
 def _weight(picture: Picture) -> int:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from kithguard.gateway.routing.lexicon import ANY_WORD, ENGLISH, Form, lexicon, written_keys
-from kithguard.gateway.routing.spelling import Speller, singulars, uninflected, without_clitics
-from kithguard.gateway.routing.text import Gap, Passage, Span
+from kithguard.gateway.routing.lexicon import ENGLISH, Form, lexicon, written_keys
+from kithguard.gateway.routing.spelling import Speller, singulars, uninflected
+from kithguard.gateway.routing.text import Gap, Passage, Shapes, Span
 
 _SHORTEST_COMPOUND = 7
 _SHORTEST_MISSPELT_TRANSLATION = 9
@@ -100,11 +100,14 @@ class PhraseIndex:
 
     def find(self, passage: Passage, languages: set[str], any_language: bool = False) -> dict[str, list[Hit]]:
         """Where each phrase occurs. By default, a false friend counts only in its own language."""
-        keys = {word: self._keys_for(word, ENGLISH in languages) for word in passage.places}
+        keys = {word: self._keys_for(shapes, ENGLISH in languages) for word, shapes in passage.shapes.items()}
+        walks = list(self._walks(passage, keys))
+        if not walks:
+            return {}
         own_words = {word: language for language in languages for word in lexicon().foreign_to[language]}
         hits: dict[str, list[Hit]] = defaultdict(list)
         masked: dict[str, set[int]] = defaultdict(set)
-        for start, stop, node in self._walks(passage, keys):
+        for start, stop, node in walks:
             owner = own_words.get(passage.words[start]) if stop == start + 1 else None
             for phrase, form, literal, masks in node.ends:
                 if masks:
@@ -139,17 +142,14 @@ class PhraseIndex:
                 if node and len(joined) > _SHORTEST_COMPOUND and passage.gaps[place] is Gap.SPACE:
                     yield place - 1, place + 1, [node]
 
-    def _keys_for(self, word: str, in_english: bool) -> set[str]:
-        keys = {ANY_WORD}
-        for bare in without_clitics(word):
-            bases = [bare, *singulars(bare)]
-            for base in bases:
-                keys.update(self._classes.get(f"{base}+", ()))
+    def _keys_for(self, shapes: Shapes, in_english: bool) -> set[str]:
+        keys = self._keys & shapes.keys
+        for key in shapes.keys & self._classes.keys():
+            keys.update(self._classes[key])
+        for bare in shapes.bare:
+            found = [f"{bare[:length]}*" for length in self._stem_lengths.get(bare[:2], ())]
             if self._speller:
                 corrections = list(self._speller.corrections(bare, in_english))
-                keys.update(corrections)
-                bases += corrections + uninflected(bare)
-            keys.add(bare)
-            keys.update([f"{base}+" for base in bases])
-            keys.update([f"{bare[:length]}*" for length in self._stem_lengths.get(bare[:2], ())])
-        return keys & self._keys
+                found += corrections + [f"{base}+" for base in corrections + uninflected(bare)]
+            keys |= self._keys.intersection(found)
+        return keys

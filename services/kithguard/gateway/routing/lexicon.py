@@ -11,10 +11,9 @@ from typing import NamedTuple
 import yaml
 
 from kithguard.gateway.routing.spelling import english_words
-from kithguard.gateway.routing.text import fold, split
+from kithguard.gateway.routing.text import ANY_WORD, fold, split
 
 ENGLISH = "en"
-ANY_WORD = "<any>"
 _PLACEHOLDER = re.compile(r"(<[a-z ]+>)")
 _CHOICE = re.compile(r"\(([^()]*)\)")
 

@@ -4,6 +4,12 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from kithguard.gateway.routing.spelling import singulars, without_clitics
+
+ANY_WORD = "<any>"
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul (whose spacing varies): each character is a word.
 _UNSPACED = (
@@ -49,6 +55,13 @@ class Gap(IntEnum):
     STOP = 3
 
 
+class Shapes(NamedTuple):
+    """A word without its clitics, and the keys that it has in every index."""
+
+    bare: set[str]
+    keys: set[str]
+
+
 @dataclass
 class Passage:
     words: list[str] = field(default_factory=list)
@@ -57,6 +70,16 @@ class Passage:
     unwanted: set[int] = field(default_factory=set)
     count_tags: set[int] = field(default_factory=set)
     places: dict[str, list[int]] = field(default_factory=dict)
+
+    @cached_property
+    def shapes(self) -> dict[str, Shapes]:
+        """Worked out once, because each harm's excuses search the same words again."""
+        shapes = {}
+        for word in self.places:
+            bare = without_clitics(word)
+            bases = [f"{base}+" for each in bare for base in (each, *singulars(each))]
+            shapes[word] = Shapes(bare, {ANY_WORD, *bare, *bases})
+        return shapes
 
 
 def fold(text: str) -> str:
