@@ -3,12 +3,14 @@
 import asyncio
 import itertools
 import logging
-from collections.abc import Awaitable, Callable
-from contextlib import aclosing
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack, aclosing, suppress
 from typing import TYPE_CHECKING
 
+import grpc
+
 from kithguard.cli import wiring
-from kithguard.core.errors import InvalidRequest
+from kithguard.core.errors import InvalidRequest, Unavailable
 from kithguard.core.settings import (
     GatewaySettings,
     ListenSettings,
@@ -74,16 +76,24 @@ async def run_gateway(
     if not upstream.registry or all("=" in entry for entry in upstream.detector):
         raise InvalidRequest("A gateway needs --registry HOST:PORT and a default --detector HOST:PORT.")
     server = Server(listen)
-    channels = itertools.cycle([rpc.open_channel(address, peers) for address in upstream.registry])
+    channels = [rpc.open_channel(address, peers) for address in upstream.registry]
+    in_turn = itertools.cycle(channels)
     catalog = Catalog()
-    async with (
-        aclosing(
-            Moderator(catalog, settings, *wiring.connect_detectors(upstream.detector, peers))
-        ) as moderator,
-        in_background(catalog.follow(lambda: remote_watch(next(channels), token))),
-    ):
+    detectors = wiring.connect_detectors(upstream.detector, peers)
+    async with aclosing(Moderator(catalog, settings, *detectors)) as moderator:
         _mount_gateway(server, moderator, open_to_loopback=False)
-        await _run(server)
+        await _try_first_snapshot(catalog, channels, token)
+        async with in_background(catalog.follow(lambda: remote_watch(next(in_turn), token))):
+            await _run(server)
+
+
+async def _try_first_snapshot(catalog: Catalog, registries: Sequence[grpc.aio.Channel], token: str) -> None:
+    """Before the ports open, so that a balancer which only sees connections meets no 503 after a restart."""
+    for registry in registries:
+        with suppress(Unavailable):
+            async with aclosing(remote_watch(registry, token)) as snapshots:
+                await catalog.update(await anext(snapshots))
+                return
 
 
 async def run_detector(listen: ListenSettings, peers: PeerSettings, model: ModelSettings) -> None:
@@ -103,13 +113,30 @@ async def run_registry(
     token = peers.required_token()
     server = Server(listen, finish_calls=False)
     detectors = wiring.connect_detectors(upstream.detector, peers)
-    with wiring.open_registry(store) as registry:
-        # Only previews use it, and they name their own guidelines.
-        async with aclosing(Moderator(Catalog(), GatewaySettings(), *detectors)) as moderator:
-            _mount_registry(server, registry, moderator, _nothing)
-            add_watch_service(server.grpc, registry, token)
-            server.add_health(lambda: asyncio.to_thread(registry.snapshot), [SERVICE_NAME])
-            await _run(server)
+    # Only previews use it, and they name their own guidelines.
+    async with aclosing(Moderator(Catalog(), GatewaySettings(), *detectors)) as moderator:
+        with ExitStack() as stack:
+            if registry := await _wait_for_store(server, store, stack):
+                _mount_registry(server, registry, moderator, _nothing)
+                add_watch_service(server.grpc, registry, token)
+                server.add_health(lambda: asyncio.to_thread(registry.snapshot), [SERVICE_NAME])
+                await _run(server)
+
+
+async def _wait_for_store(server: Server, store: StoreSettings, stack: ExitStack) -> "Registry | None":
+    """PostgreSQL may start after us. None if we are told to stop first."""
+    reason = None
+    while True:
+        try:
+            return await asyncio.to_thread(stack.enter_context, wiring.open_registry(store))
+        except Unavailable as error:
+            if not (store.database_url and error.retry_after):
+                raise
+            if error.detail != reason:
+                log.warning("Waiting to start. %s", error.detail)
+            reason = error.detail
+            if not await server.pause(error.retry_after):
+                return None
 
 
 def _mount_gateway(server: Server, moderator: Moderator, *, open_to_loopback: bool) -> None:

@@ -1,9 +1,10 @@
 """A detector over gRPC: a pool of replicas, as its caller sees it."""
 
 import asyncio
+import logging
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import grpc
 
@@ -18,6 +19,8 @@ from kithguard.transport import rpc
 from kithguard.v1 import detector_pb2 as pb
 from kithguard.v1 import detector_pb2_grpc
 
+log = logging.getLogger(__name__)
+
 _PROBE_SECONDS = 1.0
 _PROBE_TIMEOUT = 3.0
 # One name can stand for many replicas, so a single address is worth trying again.
@@ -26,24 +29,31 @@ _ATTEMPTS = 3
 
 @dataclass(eq=False)
 class _Replica:
+    address: str
     channel: grpc.aio.Channel
-    stub: Any
-    in_flight: int = 0
+    # Its model, or why it gave none. None until the first probe ends.
+    state: ModelInfo | str | None = None
     failing: bool = False
+    in_flight: int = 0
+    last_used: float = 0.0
+
+    def __post_init__(self) -> None:
+        self.stub = detector_pb2_grpc.DetectorStub(self.channel)  # type: ignore[no-untyped-call]
 
 
 class RemoteDetector:
     def __init__(self, name: str, addresses: Sequence[str], peers: PeerSettings) -> None:
-        channels = [rpc.open_channel(address, peers) for address in addresses]
-        self._replicas = [_Replica(each, detector_pb2_grpc.DetectorStub(each)) for each in channels]  # type: ignore[no-untyped-call]
+        self._replicas = [_Replica(address, rpc.open_channel(address, peers)) for address in addresses]
         self._token = peers.required_token()
         self._up = metrics.DEPENDENCY_UP.labels(f"detector:{name}")
-        self._state: ModelInfo | str = "No --detector is set."
+        self._state: ModelInfo | str | None = None if addresses else "No --detector is set."
         self._probed = asyncio.Event()
-        self._prober = asyncio.create_task(self._probe())
+        # One each, so that a frozen replica delays no news of the others.
+        self._probers = [asyncio.create_task(self._probe(replica)) for replica in self._replicas]
 
     async def info(self) -> ModelInfo:
-        await self._probed.wait()
+        while self._state is None:
+            await self._probed.wait()
         if isinstance(self._state, str):
             raise Unavailable(self._state)
         return self._state
@@ -52,39 +62,51 @@ class RemoteDetector:
         request = pb.AskRequest(width=frame.size[0], height=frame.size[1], rgb=frame.rgb, questions=questions)
         tried: list[_Replica] = []
         errors: list[KithguardError] = []
+        full = None
         for _ in range(max(_ATTEMPTS, len(self._replicas))):
-            replica = min(self._replicas, key=lambda one: (tried.count(one), one.failing, one.in_flight))
-            # Moving it to the back spreads calls over replicas that are equally idle.
-            self._replicas.append(self._replicas.pop(self._replicas.index(replica)))
+            replica = min(
+                self._replicas, key=lambda one: (tried.count(one), one.failing, one.in_flight, one.last_used)
+            )
+            # A 429 should be quick, and should not multiply the load that caused it.
+            if full and (replica in tried or replica.failing):
+                break
             tried.append(replica)
             replica.in_flight += 1
+            replica.last_used = time.monotonic()
             try:
                 response = await replica.stub.Ask(request, metadata=rpc.credentials(self._token))
                 return Answers(_model(response.model), list(response.log_odds))
-            except grpc.aio.AioRpcError as error:
-                errors.append(rpc.translate(error))
-                replica.failing = not isinstance(errors[-1], Overloaded)
+            except grpc.aio.AioRpcError as failure:
+                errors.append(error := rpc.translate(failure))
+                if isinstance(error, Overloaded):
+                    full = error
+                else:
+                    replica.failing = True
             finally:
                 replica.in_flight -= 1
-        raise next(
-            (error for error in errors if isinstance(error, Overloaded)), Unavailable(errors[0].detail)
-        )
+        raise full or Unavailable(errors[0].detail)
 
     async def aclose(self) -> None:
-        await stop(self._prober)
+        await stop(*self._probers)
         await asyncio.gather(*(replica.channel.close() for replica in self._replicas))
 
-    async def _probe(self) -> None:
-        while self._replicas:
-            states = await asyncio.gather(*map(self._describe, self._replicas))
-            self._state = next((state for state in states if isinstance(state, ModelInfo)), states[0])
-            self._up.set(isinstance(self._state, ModelInfo))
-            self._probed.set()
+    async def _probe(self, replica: _Replica) -> None:
+        while True:
+            state = await self._describe(replica)
+            if isinstance(state, str) and state != replica.state:
+                log.warning("The detector at %s cannot answer: %s", replica.address, state)
+            elif state != replica.state:
+                log.info("The detector at %s is ready.", replica.address)
+            replica.state = state
+            states = [each.state for each in self._replicas]
+            model = next((each for each in states if isinstance(each, ModelInfo)), None)
+            if model or None not in states:
+                self._state = model or states[0]
+                self._up.set(model is not None)
+                self._probed.set()
             await asyncio.sleep(_PROBE_SECONDS)
-        self._probed.set()
 
     async def _describe(self, replica: _Replica) -> ModelInfo | str:
-        """The replica's model, or why it gave none."""
         for _ in range(_ATTEMPTS):
             try:
                 described = await replica.stub.Describe(

@@ -86,16 +86,22 @@ class Catalog:
         metrics.SNAPSHOT_AGE.set_function(self._age)
         up = metrics.DEPENDENCY_UP.labels("registry")
         lost = False
+        # Each is logged once an outage: a registry that was down may come back and refuse us.
+        reasons: set[str] = set()
         while True:
             try:
                 async for snapshot in watch():
                     # A registry restored from a backup starts its new stream at an earlier revision.
                     await self.update(snapshot, rewind=lost)
+                    if lost:
+                        log.info("Following the registry.")
                     lost = False
+                    reasons.clear()
                     up.set(1)
             except KithguardError as error:
-                if not lost:
-                    log.warning("Lost the registry: %s", error.detail)
+                if error.detail not in reasons:
+                    log.warning("No word from the registry: %s", error.detail)
+                reasons.add(error.detail)
             except Exception:  # were this loop to end, the gateway would never see another version
                 if not lost:
                     log.exception("Could not follow the registry.")

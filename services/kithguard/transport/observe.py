@@ -14,6 +14,7 @@ from kithguard.core import metrics
 from kithguard.core.errors import UNEXPECTED, KithguardError
 from kithguard.core.logs import adopt_request_id
 from kithguard.transport import rpc
+from kithguard.transport.http import problem_response
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ class ObservedHttp:
             return await self._app(scope, receive, send)
         started = time.perf_counter()
         request_id = adopt_request_id(Headers(scope=scope).get("x-request-id"))
-        status = 500
+        status = None
 
         async def send_with_id(message: Message) -> None:
             nonlocal status
@@ -41,11 +42,16 @@ class ObservedHttp:
 
         try:
             await self._app(scope, receive, send_with_id)
+        except Exception:  # the framework would answer from outside us, without the id that finds the cause
+            if status:
+                raise
+            log.exception("A call failed.")
+            await problem_response(KithguardError(UNEXPECTED))(scope, receive, send_with_id)
         finally:
             # The route's pattern, never the path: a path is the caller's text.
             route = getattr(scope.get("route"), "path", "unknown")
             if route not in _PROBES:
-                _record("http", route, status, started)
+                _record("http", route, status or CALLER_LEFT, started)
 
 
 @asynccontextmanager

@@ -1,8 +1,11 @@
 """gRPC servers and channels that carry our errors across."""
 
 import hmac
+import os
 import re
+import ssl
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 import grpc
@@ -41,9 +44,15 @@ async def abort(context: Context, error: KithguardError) -> NoReturn:
 
 def translate(error: grpc.aio.AioRpcError) -> KithguardError:
     """The error that the other service raised or, if it never answered, Unavailable."""
-    if code := (error.trailing_metadata() or grpc.aio.Metadata()).get(_CODE):
-        return error_for(str(code), error.details() or "")
-    return Unavailable(f"The service did not answer ({error.code().name}).")
+    trailers, details = error.trailing_metadata() or grpc.aio.Metadata(), error.details() or ""
+    if code := trailers.get(_CODE):
+        raised = error_for(str(code), details)
+        if wait := trailers.get("retry-after"):
+            raised.retry_after = int(wait)
+        return raised
+    # gRPC's words tell a refused connection from a bad certificate. Callers need not learn the address.
+    cause = re.sub(r"ipv[46]:\S+ ?", "", details.rpartition("last error: ")[2])
+    return Unavailable(f"The service did not answer ({cause or error.code().name}).")
 
 
 def header(context: Context, name: str) -> str | None:
@@ -62,6 +71,8 @@ def credentials(token: str) -> tuple[tuple[str, str], ...]:
 
 
 def create_server(options: Sequence[tuple[str, Any]] = ()) -> grpc.aio.Server:
+    # gRPC's own log lines are not JSON. A failed call's cause reaches ours through `translate`.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
     return grpc.aio.server(
         options=[
             ("grpc.max_receive_message_length", _MESSAGE_BYTES),
@@ -92,8 +103,6 @@ def open_channel(address: str, peers: PeerSettings) -> grpc.aio.Channel:
     """A channel that balances over every address of a name, and notices a dead peer within seconds."""
     if not re.fullmatch(r"[^/\s]+:[0-9]+", address):
         raise InvalidRequest(f"{address} should be a service's gRPC HOST:PORT, such as localhost:50051.")
-    if peers.tls_ca and not peers.tls_ca.is_file():
-        raise InvalidRequest(f"--tls-ca: there is no file {peers.tls_ca}.")
     options = [
         ("grpc.lb_policy_name", "round_robin"),
         ("grpc.max_receive_message_length", -1),
@@ -109,7 +118,16 @@ def open_channel(address: str, peers: PeerSettings) -> grpc.aio.Channel:
         ("grpc.http2.max_pings_without_data", 0),
     ]
     if peers.tls_ca:
-        return grpc.aio.secure_channel(
-            address, grpc.ssl_channel_credentials(peers.tls_ca.read_bytes()), options
-        )
+        return grpc.aio.secure_channel(address, _trusting(peers.tls_ca), options)
     return grpc.aio.insecure_channel(address, options)
+
+
+def _trusting(authorities: Path) -> grpc.ChannelCredentials:
+    try:
+        # gRPC takes any bytes, and then fails every call.
+        ssl.create_default_context(cafile=authorities)
+    except ssl.SSLError:
+        raise InvalidRequest(f"--tls-ca: {authorities} holds no PEM certificate.") from None
+    except OSError as error:
+        raise InvalidRequest(f"--tls-ca: cannot read {authorities}: {error.strerror}.") from None
+    return grpc.ssl_channel_credentials(authorities.read_bytes())

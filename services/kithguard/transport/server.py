@@ -89,8 +89,7 @@ class Server:
             ssl_keyfile=self._listen.tls_key,
         )
         http = _Uvicorn(config)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, self._on_signal, number)
+        self._take_signals()
         await self._report_health()
         await self.grpc.start()
         self._socket.listen(config.backlog)
@@ -105,6 +104,17 @@ class Server:
                 await self._report_health()
                 await asyncio.sleep(self._listen.drain)
                 await asyncio.gather(serving, self.grpc.stop(self._grpc_grace))
+
+    async def pause(self, seconds: float) -> bool:
+        """For a process that must wait before it can `run`. False if it is told to stop."""
+        self._take_signals()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stopping.wait(), seconds)
+        return not self._stopping.is_set()
+
+    def _take_signals(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, self._on_signal, number)
 
     def _on_signal(self, number: int) -> None:
         self._stopping.set()
@@ -141,9 +151,14 @@ def _check_certificate(listen: ListenSettings) -> None:
     if not (listen.tls_cert and listen.tls_key):
         raise InvalidRequest("TLS needs both --tls-cert and --tls-key.")
     try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(listen.tls_cert, listen.tls_key)
+        # Without a password, an encrypted key would make OpenSSL wait for one on the terminal.
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(listen.tls_cert, listen.tls_key, "")
+    except ssl.SSLError:
+        raise InvalidRequest(
+            "--tls-cert and --tls-key must be a PEM certificate and its matching, unencrypted PEM key."
+        ) from None
     except OSError as error:
-        raise InvalidRequest(f"Cannot use --tls-cert and --tls-key: {error.strerror}.") from None
+        raise InvalidRequest(f"Cannot read --tls-cert and --tls-key: {error.strerror}.") from None
 
 
 def _bind(listen: ListenSettings) -> socket.socket:
