@@ -8,9 +8,10 @@ import ssl
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import grpc
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -101,12 +102,14 @@ class Process:
         self.send_signal(signal.SIGKILL)
         self.wait_exit()
 
-    def freeze(self):
+    @contextmanager
+    def frozen(self):
         """Connections stay open, and nothing answers."""
         self.send_signal(signal.SIGSTOP)
-
-    def thaw(self):
-        self.send_signal(signal.SIGCONT)
+        try:
+            yield
+        finally:
+            self.send_signal(signal.SIGCONT)
 
     def close(self):
         if self.running:
@@ -128,7 +131,7 @@ class Service(Process):
     def __init__(self, kind, log_file, *, env=None, trust=None, **settings):
         """`trust` is the authority that signed its certificate, if it has one."""
         super().__init__(log_file, env)
-        self.kind, self.settings = kind, settings
+        self.kind, self.settings, self._trust = kind, settings, trust
         self.port, self.grpc_port = self.reserve_port(), self.reserve_port()
         self.url = f"{'https' if settings.get('tls_cert') else 'http'}://127.0.0.1:{self.port}"
         self.grpc_address = f"127.0.0.1:{self.grpc_port}"
@@ -152,6 +155,13 @@ class Service(Process):
             if each is not None
         ]
         return [Path(sys.executable).with_name("kithguard"), self.kind, *flags]
+
+    def channel(self):
+        options = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
+        if self._trust:
+            trusted = grpc.ssl_channel_credentials(self._trust.read_bytes())
+            return grpc.secure_channel(self.grpc_address, trusted, options)
+        return grpc.insecure_channel(self.grpc_address, options)
 
     def status(self, path):
         """None while it does not answer."""
