@@ -194,6 +194,8 @@ def test_mistakes_name_their_cause(direct):
     direct.refused("guideline validate bad.yaml", "(?s)bad.yaml: .*line 2: titel")
     direct.refused("guideline draft absent.yaml", "absent.yaml: No such file")
     direct.refused("guideline show ..", "community")
+    with pytest.raises(KithguardError, match="id is empty"):
+        direct.run("guideline show", "")
     direct.refused("guideline example add dwarfism deaf.yaml", "deaf.yaml: .*PNG")
     direct.refused("guideline example add dwarfism red.png --safe a --harmful a", "both")
     Terminal(KITHGUARD_SERVER="localhost:8080").refused("guideline list", "should be a URL")

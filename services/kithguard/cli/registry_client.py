@@ -44,6 +44,8 @@ class RegistryClient:
         **options: Any,
     ) -> Any:
         """The reply's JSON. Each part of `path`, which follows /v1, stays one segment whatever it holds."""
+        if "" in path:
+            raise InvalidRequest("An id is empty.")
         url = "/v1/" + "/".join(
             quote(str(part), safe="", errors="replace").replace(".", "%2E") for part in path
         )
