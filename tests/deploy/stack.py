@@ -53,6 +53,11 @@ class _Kithguard(Service):
     def command(self):
         return super().command() + self._flags
 
+    def ready(self):
+        """Stricter than /readyz: it also reaches every service that it was told of."""
+        down = r"(?m)^kithguard_dependency_up.* 0.0$"
+        return super().ready() and not re.search(down, self.http.get("/metrics").text)
+
 
 class _Redis(Redis):
     def __init__(self, container, folder):

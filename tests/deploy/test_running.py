@@ -33,7 +33,6 @@ def test_the_chart_moderates_through_each_detector_pool_and_redis(tmp_path):
     containers = chart_containers(render(values))
     admin = bearer(containers["kithguard-registry"].env["KITHGUARD_ADMIN_TOKEN"])
     with running(containers, tmp_path) as processes:
-        processes["kithguard-gateway"].wait_ready()
         reply = processes["kithguard-gateway"].http.post(
             "/v1/moderate", files={"image": IMAGE}, data={"prompt": "a man with dwarfism"}, headers=admin
         )
