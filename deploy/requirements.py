@@ -13,8 +13,6 @@ def requirements(pyproject: Path, image: str, *extras: str) -> list[str]:
     project = tomllib.loads(pyproject.read_text())["project"]
     left_out = {"services": MODEL_ONLY, "model": set()}[image]
     kept = [line for line in project["dependencies"] if re.split(r"[^\w-]", line)[0] not in left_out]
-    # The vLLM engine reads adapters with it, and pyproject.toml brings it only through transformers.
-    kept.append("safetensors")
     return kept + [line for extra in extras for line in project["optional-dependencies"][extra]]
 
 
