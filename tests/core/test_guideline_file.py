@@ -55,7 +55,7 @@ def test_a_file_as_editors_save_it_reads_the_same(saved):
         ("[sailor, no, on, 007]", "[]", "line 3: applies: needs prompt_mentions"),
         ("harms:", "title: Again\nharms:", "line 5: title: already given on line 2"),
         ("true\n", "true\n" + CLEAN.split("harms:\n")[1], r"line 11: harms\[1\].id: pirate is used twice"),
-        ("    questions:", "\tquestions:", "line 8: not valid YAML"),
+        ("    questions:", "\tquestions:", "line 8: not valid YAML.* not tabs"),
         ("true\n", "true\n---\nid: other\n", "line 12: a file holds one guideline"),
         ("true\n", "true\n    can: *more\n", r"line 11: harms\[0\].can: .* aliases"),
         ("true\n", "true\nbase: latest\n", "line 11: base: should be a version number"),

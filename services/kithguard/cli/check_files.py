@@ -15,6 +15,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from kithguard.cli.checkers import Checker
+from kithguard.cli.terminal import note, read_file, say
 from kithguard.core import limits
 from kithguard.core.errors import InvalidImage, InvalidRequest, KithguardError, TooLarge, UnsupportedImage
 from kithguard.core.intake import memory_needed
@@ -34,18 +35,16 @@ def find_images(paths: Sequence[Path]) -> list[Path]:
         files = sorted(_walk(path))
         images = [file for file in files if _may_be_image(file)]
         if not images:
-            raise InvalidRequest(f"There are no images in {_printable(str(path))}.")
+            raise InvalidRequest(f"There are no images in {path}.")
         if passed_over := len(files) - len(images):
-            print(
-                f"Passed over {passed_over} in {_printable(str(path))} that are not images.", file=sys.stderr
-            )
+            note(f"Passed over {passed_over} of the files in {path}: not images.")
         found += images
     return found
 
 
 def _walk(folder: Path) -> Iterator[Path]:
     def unreadable(error: OSError) -> None:
-        raise InvalidRequest(f"Cannot read {_printable(str(error.filename))}: {error.strerror}.")
+        raise InvalidRequest(f"Cannot read {error.filename}: {error.strerror}.")
 
     seen = set()
     for parent, folders, names in os.walk(folder, onerror=unreadable, followlinks=True):
@@ -64,8 +63,7 @@ def _may_be_image(file: Path) -> bool:
     try:
         if not file.is_file() or not file.stat().st_size:
             return False
-        with file.open("rb") as opened:
-            memory_needed(opened.read(4096))
+        memory_needed(read_file(file, 4096))
     except (OSError, KithguardError) as error:
         return not isinstance(error, UnsupportedImage)
     return True
@@ -101,7 +99,8 @@ async def check_files(
             task = progress.add_task("Checking", total=len(files))
             async for result in results:
                 tally[result.get("decision", "error")] += 1
-                print(json.dumps(result) if as_json else _line(result), flush=True)
+                say(json.dumps(result) if as_json else _line(result))
+                sys.stdout.flush()
                 progress.advance(task)
     if len(files) > 1:
         print(", ".join(f"{tally[name]} {name}" for name in _EXIT_CODES if tally[name]), file=sys.stderr)
@@ -110,8 +109,7 @@ async def check_files(
 
 def _read(file: Path) -> bytes:
     try:
-        with file.open("rb") as opened:
-            data = opened.read(limits.IMAGE_BYTES + 1)
+        data = read_file(file, limits.IMAGE_BYTES)
     except OSError as error:
         raise InvalidImage(f"Cannot read the file: {error.strerror}.") from None
     if len(data) > limits.IMAGE_BYTES:
@@ -122,9 +120,4 @@ def _read(file: Path) -> bytes:
 def _line(result: dict[str, Any]) -> str:
     outcome = result.get("decision", "error")
     reason = result["error"]["detail"] if outcome == "error" else result["rationale"]
-    return _printable(f"{outcome:<6}  {result['path']}  {reason}")
-
-
-def _printable(text: str) -> str:
-    """A file name cannot add a line, or send the terminal a command."""
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+    return f"{outcome:<6}  {result['path']}  {reason}"

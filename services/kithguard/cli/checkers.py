@@ -5,9 +5,8 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
-import httpx
-
-from kithguard.core.errors import Overloaded, Unavailable
+from kithguard.cli.server_calls import PATIENT, open_client, reaching, reply_of
+from kithguard.core.errors import Overloaded
 from kithguard.core.settings import ClientSettings, GatewaySettings, ModelSettings, StoreSettings
 
 Checker = Callable[[bytes], Awaitable[dict[str, Any]]]
@@ -40,18 +39,15 @@ async def local_checker(
 async def remote_checker(
     settings: ClientSettings, prompt: str | None, communities: Sequence[str]
 ) -> AsyncIterator[Checker]:
-    from kithguard.cli.server_calls import connection, raise_for_problem
-
-    async with httpx.AsyncClient(**connection(settings)) as client:
+    async with open_client(settings) as client:
 
         async def moderate(image: bytes) -> dict[str, Any]:
             fields = {"prompt": prompt or "", "communities": list(communities)}
-            try:
-                response = await client.post("/v1/moderate", data=fields, files={"image": ("image", image)})
-            except httpx.HTTPError as error:
-                raise Unavailable(f"Cannot reach {client.base_url.netloc.decode()}: {error!r}") from None
-            raise_for_problem(response)
-            return dict(response.json())
+            with reaching(client):
+                response = await client.post(
+                    "/v1/moderate", data=fields, files={"image": image}, timeout=PATIENT
+                )
+            return dict(reply_of(response))
 
         yield _patient(moderate)
 

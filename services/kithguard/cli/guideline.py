@@ -7,19 +7,8 @@ import typer
 
 from kithguard.cli import guideline_community, guideline_examples
 from kithguard.cli.options import with_settings
-from kithguard.cli.registry_client_ui import (
-    AsJson,
-    Community,
-    Reason,
-    about,
-    note,
-    read_file,
-    registry,
-    say,
-    say_json,
-    table,
-    when,
-)
+from kithguard.cli.registry_arguments import AsJson, Community, Reason, registry
+from kithguard.cli.terminal import about, note, read_file, say, say_json, table, when
 from kithguard.core import limits
 from kithguard.core.settings import ClientSettings, ModelSettings, StoreSettings
 
@@ -137,7 +126,7 @@ def preview(
     as_json: AsJson = False,
 ) -> None:
     """Run a version over the community's examples, and say which verdicts would flip."""
-    from kithguard.cli.registry_client import PATIENT
+    from kithguard.cli.server_calls import PATIENT
 
     with registry(client, store, model) as api:
         found = api.post("communities", community, "versions", version, "preview", timeout=PATIENT)

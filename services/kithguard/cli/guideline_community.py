@@ -6,16 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from kithguard.cli.options import with_settings
-from kithguard.cli.registry_client_ui import (
-    AsJson,
-    Community,
-    Reason,
-    about,
-    registry,
-    say,
-    say_json,
-    when,
-)
+from kithguard.cli.registry_arguments import AsJson, Community, Reason, registry
+from kithguard.cli.terminal import about, say, say_json, when
 from kithguard.core.settings import ClientSettings, StoreSettings
 
 app = typer.Typer()
@@ -94,7 +86,7 @@ def export(
     file: Annotated[Path, typer.Argument(help="The zip file to write. It must not exist.")],
 ) -> None:
     """Save a community's versions, audit trail and examples."""
-    from kithguard.cli.registry_client import PATIENT
+    from kithguard.cli.server_calls import PATIENT
 
     with about(file):
         file.touch(mode=0o600, exist_ok=False)
@@ -116,7 +108,8 @@ def import_community(
     reason: Reason = None,
 ) -> None:
     """As an admin, create a community from an export."""
-    from kithguard.cli.registry_client import PATIENT, chunks_of
+    from kithguard.cli.registry_client import chunks_of
+    from kithguard.cli.server_calls import PATIENT
 
     with registry(client, store) as api, about(file), file.open("rb") as source:
         _report(api.post("imports", content=chunks_of(source), query={"reason": reason}, timeout=PATIENT))

@@ -7,17 +7,8 @@ from typing import Annotated, Literal
 import typer
 
 from kithguard.cli.options import with_settings
-from kithguard.cli.registry_client_ui import (
-    AsJson,
-    Community,
-    Reason,
-    about,
-    read_file,
-    registry,
-    say,
-    say_json,
-    table,
-)
+from kithguard.cli.registry_arguments import AsJson, Community, Reason, registry
+from kithguard.cli.terminal import about, read_file, say, say_json, table
 from kithguard.core import limits
 from kithguard.core.errors import InvalidRequest
 from kithguard.core.settings import ClientSettings, StoreSettings

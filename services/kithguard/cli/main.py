@@ -6,6 +6,7 @@ import traceback
 import typer
 
 from kithguard.cli import check, guideline, services, token, vllm
+from kithguard.cli.terminal import note
 from kithguard.core.errors import KithguardError
 
 app = typer.Typer(
@@ -26,7 +27,8 @@ def main() -> None:
     try:
         app()
     except KithguardError as error:
-        print(f"error: {error.detail}", file=sys.stderr)
+        for line in f"error: {error.detail}".split("\n"):
+            note(line)
         sys.exit(2)
     except Exception:  # exit code 1 means "review or block", so a crash must not use it
         traceback.print_exc()

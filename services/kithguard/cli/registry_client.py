@@ -8,8 +8,9 @@ from urllib.parse import quote
 
 import httpx
 
+from kithguard.cli.server_calls import open_client, reaching, reply_of
 from kithguard.core import limits
-from kithguard.core.errors import InvalidRequest, KithguardError, Unavailable, error_for
+from kithguard.core.errors import InvalidRequest
 from kithguard.core.settings import ClientSettings, GatewaySettings, ModelSettings, StoreSettings
 
 if TYPE_CHECKING:
@@ -18,10 +19,6 @@ if TYPE_CHECKING:
     from kithguard.core.guideline import Published
     from kithguard.registry.models import Example, Trial
     from kithguard.registry.preview import ReadImage
-
-_TIMEOUT = httpx.Timeout(60, connect=10)
-# For calls whose time grows with the community's examples.
-PATIENT = httpx.Timeout(60, connect=10, read=None)
 
 
 class RegistryClient:
@@ -50,13 +47,10 @@ class RegistryClient:
             quote(str(part), safe="", errors="replace").replace(".", "%2E") for part in path
         )
         given = {name: value for name, value in (query or {}).items() if value is not None}
-        try:
+        with reaching(self._http):
             return self._runner.run(
                 self._send(self._http.build_request(method, url, params=given, **options), save_to)
             )
-        except httpx.HTTPError as error:
-            cause = str(error) or type(error).__name__
-            raise Unavailable(f"No answer from {self._http.base_url.netloc.decode()}: {cause}") from None
 
     async def _send(self, request: httpx.Request, save_to: IO[bytes] | None) -> Any:
         response = await self._http.send(request, stream=True)
@@ -68,14 +62,7 @@ class RegistryClient:
             await response.aread()
         finally:
             await response.aclose()
-        try:
-            if response.is_success:
-                return response.json() if response.status_code != httpx.codes.NO_CONTENT else None
-            raise error_for(response.json()["code"], response.json()["detail"])
-        except (ValueError, KeyError, TypeError):
-            raise KithguardError(
-                f"The server answered {response.status_code}, and not as Kithguard does."
-            ) from None
+        return reply_of(response)
 
 
 async def chunks_of(file: IO[bytes]) -> AsyncIterator[bytes]:
@@ -88,33 +75,15 @@ def connect(
     client: ClientSettings, store: StoreSettings, model: ModelSettings | None = None
 ) -> Iterator[RegistryClient]:
     """On the data folder, the caller is the token's holder or, with no token, an admin."""
-    token = (client.token or "").strip()
-    if not (token.isascii() and token.isprintable()):
-        raise InvalidRequest("The token holds a character that no token has.")
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
     closing = AsyncExitStack()
     with asyncio.Runner() as runner:
         try:
             transport = None if client.server else _in_process(store, model or ModelSettings(), closing)
-            http = httpx.AsyncClient(
-                base_url=_server_url(client.server or "http://localhost"),
-                headers=headers,
-                transport=transport,
-                timeout=_TIMEOUT,
-            )
+            http = open_client(client, transport)
             closing.push_async_callback(http.aclose)
             yield RegistryClient(runner, http)
         finally:
             runner.run(closing.aclose())
-
-
-def _server_url(text: str) -> httpx.URL:
-    try:
-        if (url := httpx.URL(text)).scheme in ("http", "https"):
-            return url
-    except httpx.InvalidURL:
-        pass
-    raise InvalidRequest("The server should be a URL, such as http://127.0.0.1:8080.")
 
 
 def _in_process(store: StoreSettings, model: ModelSettings, closing: AsyncExitStack) -> httpx.ASGITransport:

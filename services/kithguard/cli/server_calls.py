@@ -1,5 +1,7 @@
-"""What every command that calls a Kithguard server shares."""
+"""What every command that calls Kithguard's REST routes shares."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import httpx
@@ -7,29 +9,48 @@ import httpx
 from kithguard.core.errors import InvalidRequest, Unavailable, error_for
 from kithguard.core.settings import ClientSettings
 
+# For calls that wait on the model, or whose time grows with the community's examples.
+PATIENT = httpx.Timeout(60, connect=10, read=None)
 
-def connection(settings: ClientSettings) -> dict[str, Any]:
-    """The arguments of an httpx client."""
-    server, token = settings.server or "", (settings.token or "").strip()
-    if not server.startswith(("http://", "https://")):
-        raise InvalidRequest("--server should be a URL, such as http://127.0.0.1:8080.")
+
+def open_client(
+    settings: ClientSettings, transport: httpx.AsyncBaseTransport | None = None
+) -> httpx.AsyncClient:
+    token = (settings.token or "").strip()
     if not (token.isascii() and token.isprintable()):
-        raise InvalidRequest("--token holds characters that no token has.")
-    return {
-        "base_url": server,
-        "headers": {"authorization": f"Bearer {token}"} if token else {},
-        # The server has its own deadlines, and a preview can take minutes.
-        "timeout": httpx.Timeout(3600, connect=10),
-    }
+        raise InvalidRequest("The token holds a character that no token has.")
+    return httpx.AsyncClient(
+        base_url=_server_url(settings.server or "http://localhost"),
+        headers={"Authorization": f"Bearer {token}"} if token else {},
+        transport=transport,
+        timeout=httpx.Timeout(60, connect=10),
+    )
 
 
-def raise_for_problem(response: httpx.Response) -> None:
-    if response.is_success:
-        return
-    if response.headers.get("content-type") != "application/problem+json":
-        raise Unavailable(f"The server answered {response.status_code}, and not as Kithguard does.")
-    problem = response.json()
-    error = error_for(problem["code"], problem["detail"])
+@contextmanager
+def reaching(client: httpx.AsyncClient) -> Iterator[None]:
+    try:
+        yield
+    except httpx.HTTPError as error:
+        cause = str(error) or type(error).__name__
+        raise Unavailable(f"No answer from {client.base_url.netloc.decode()}: {cause}") from None
+
+
+def reply_of(response: httpx.Response) -> Any:
+    """The reply's JSON. A problem is raised as the error that it was on the server."""
+    try:
+        if response.is_success:
+            return response.json() if response.status_code != httpx.codes.NO_CONTENT else None
+        error = error_for(response.json()["code"], response.json()["detail"])
+    except (ValueError, KeyError, TypeError):
+        raise Unavailable(f"The server answered {response.status_code}, and not as Kithguard does.") from None
     if (wait := response.headers.get("retry-after", "")).isdigit():
         error.retry_after = int(wait)
     raise error
+
+
+def _server_url(text: str) -> httpx.URL:
+    with suppress(httpx.InvalidURL):
+        if (url := httpx.URL(text)).scheme in ("http", "https"):
+            return url
+    raise InvalidRequest("The server should be a URL, such as http://127.0.0.1:8080.")

@@ -6,7 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from kithguard.cli.options import with_settings
-from kithguard.cli.registry_client_ui import AsJson, Reason, note, registry, say, say_json, table, when
+from kithguard.cli.registry_arguments import AsJson, Reason, registry
+from kithguard.cli.terminal import note, say, say_json, table, when
 from kithguard.core.access import Role
 from kithguard.core.errors import InvalidRequest
 from kithguard.core.settings import ClientSettings, StoreSettings

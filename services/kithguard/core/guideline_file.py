@@ -22,6 +22,13 @@ _MISTAKES_SHOWN = 10
 _NULLS = {"", "~", "null", "Null", "NULL"}
 # JSON writers escape an emoji as two surrogates, which is the one part of JSON that YAML lacks.
 _SURROGATE_PAIR = re.compile(rb"(?<!\\)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+# What the parser's own words would not tell someone who wrote the file by hand.
+_HINTS = {
+    rb"^ *\t": "indent with spaces, not tabs",
+    rb"^```": "remove the ``` lines around the guideline",
+    rb"\xc2\xa0": "it has a no-break space; type an ordinary one",
+    rb"^\s*/[/*]": "JSON has no comments",
+}
 _FIELD_NAMES = [
     field.alias or name
     for part in (Guideline, Applies, Ambiguous, Harm, Question)
@@ -77,7 +84,9 @@ def _load(source: bytes) -> tuple[dict[str, Any], dict[FieldPath, int]]:
                 documents.append(document)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InvalidRequest(f"line {line}: not valid YAML or JSON: {error.problem}") from None
+        text = b"".join(source.splitlines()[line - 1 : line])
+        cause = next((hint for sign, hint in _HINTS.items() if re.search(sign, text)), error.problem)
+        raise InvalidRequest(f"line {line}: not valid YAML or JSON: {cause}") from None
     except yaml.reader.ReaderError as error:
         line = source.count(b"\n", 0, error.position) + 1
         raise InvalidRequest(f"line {line}: {error.reason}; save the file as UTF-8 text") from None

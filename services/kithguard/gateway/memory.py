@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
+from kithguard.core import metrics
 from kithguard.core.errors import Overloaded
 
 
@@ -23,6 +24,7 @@ class BodyBudget:
         def reserve(size: int) -> None:
             nonlocal own
             if self._held + size > self._capacity and self._held > own:
+                metrics.MODERATIONS.labels(Overloaded.code).inc()
                 raise Overloaded("The gateway is holding too many large requests.")
             own += size
             self._held += size

@@ -105,7 +105,7 @@ def _request_schema(image: dict[str, str]) -> dict[str, Any]:
 def _describe(schemas: dict[str, dict[str, Any]]) -> dict[str, Any]:
     """Bodies are read by hand, to reserve memory first, so FastAPI has to be told their shape."""
     content = {kind: {"schema": schema} for kind, schema in schemas.items()}
-    return {"requestBody": {"required": True, "content": content}, "security": [{"token": []}, {}]}
+    return {"requestBody": {"required": True, "content": content}, "security": [{"HTTPBearer": []}, {}]}
 
 
 def _describe_one() -> dict[str, Any]:

@@ -15,7 +15,7 @@ from kithguard.core.intake import decode_image
 from kithguard.core.picture import Tile
 from kithguard.registry import governance
 from kithguard.registry.models import Example, Labelling
-from kithguard.registry.store import Change, Store, View, new_id
+from kithguard.registry.store import Change, Store, View, short_id
 from kithguard.registry.tables import examples, versions
 from kithguard.registry.versions import parse
 
@@ -79,7 +79,7 @@ def put_image(store: Store, labelling: Labelling, image: bytes) -> dict[str, Any
         raise TooLarge(f"The prompt is over the limit of {limits.PROMPT_CHARACTERS:,} characters.")
     with _DECODING:
         decode_image(image, Tile(side=32))
-    example_id = new_id("ex")
+    example_id = short_id("ex")
     store.blobs.put(image_key(example_id), image)
     labels = labelling.model_dump(include=set(Labelling.model_fields))
     return {**labels, "id": example_id, "sha256": hashlib.sha256(image).hexdigest()}

@@ -103,5 +103,5 @@ def require_insider(caller: Caller, community: str) -> None:
         raise Forbidden(f"This token does not belong to the community {community}.")
 
 
-def new_id(prefix: str) -> str:
+def short_id(prefix: str) -> str:
     return f"{prefix}_{secrets.token_hex(8)}"

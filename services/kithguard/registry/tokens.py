@@ -17,7 +17,7 @@ from kithguard.core.errors import (
 from kithguard.registry import governance
 from kithguard.registry.governance import Motion
 from kithguard.registry.models import NewToken, Token, TokenRequest, moment, person
-from kithguard.registry.store import Change, Store, View, new_id, require_insider
+from kithguard.registry.store import Change, Store, View, require_insider, short_id
 from kithguard.registry.tables import Record, communities, tokens
 
 
@@ -83,7 +83,7 @@ def issue(
 ) -> NewToken:
     secret = secret or f"kg_{secrets.token_urlsafe(32)}"
     row = insert(tokens).values(
-        id=new_id("tok"),
+        id=short_id("tok"),
         hash=hash_token(secret),
         name=name,
         role=role,

@@ -14,7 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from kithguard.core import limits
-from kithguard.core.errors import UNEXPECTED, InvalidRequest, KithguardError, TooLarge, invalid_fields
+from kithguard.core.errors import InvalidRequest, KithguardError, TooLarge, invalid_fields
 
 PROBLEM = "application/problem+json"
 _STALL_SECONDS = 30
@@ -44,9 +44,21 @@ def problem_response(error: KithguardError) -> Response:
     return Response(orjson.dumps(problem), error.status, headers, PROBLEM)
 
 
+class _App(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        description = super().openapi()
+        # FastAPI lists a 422 wherever there are parameters; ours answer 400.
+        for operations in description["paths"].values():
+            for operation in operations.values():
+                operation["responses"].pop("422", None)
+        components = description.setdefault("components", {})
+        components["securitySchemes"] = {"HTTPBearer": {"type": "http", "scheme": "bearer"}}
+        return description
+
+
 def create_app() -> FastAPI:
     # The stock documentation pages load scripts from another host.
-    app = FastAPI(title="Kithguard", version=version("kithguard"), docs_url=None, redoc_url=None)
+    app = _App(title="Kithguard", version=version("kithguard"), docs_url=None, redoc_url=None)
 
     @app.exception_handler(KithguardError)
     async def ours(_: Request, error: KithguardError) -> Response:
@@ -68,10 +80,6 @@ def create_app() -> FastAPI:
         response = problem_response(ours)
         response.headers.update(error.headers or {})
         return response
-
-    @app.exception_handler(Exception)
-    async def unexpected(_: Request, error: Exception) -> Response:
-        return problem_response(KithguardError(UNEXPECTED))
 
     return app
 

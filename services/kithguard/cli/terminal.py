@@ -1,32 +1,14 @@
-"""The arguments and the output that the registry's commands share. Quick to import."""
+"""Reading the files that commands are given, and printing so that anyone's text stays text."""
 
 import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
-
-import typer
+from typing import Any
 
 from kithguard.core.errors import InvalidRequest, KithguardError
-from kithguard.core.settings import ClientSettings, ModelSettings, StoreSettings
-
-if TYPE_CHECKING:
-    from kithguard.cli.registry_client import RegistryClient
-
-Community = Annotated[str, typer.Argument(help="The community's id.")]
-Reason = Annotated[str | None, typer.Option(help="Why, for the audit trail.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the registry's reply as JSON.")]
-
-
-def registry(
-    client: ClientSettings, store: StoreSettings, model: ModelSettings | None = None
-) -> AbstractContextManager["RegistryClient"]:
-    from kithguard.cli.registry_client import connect
-
-    return connect(client, store, model)
 
 
 @contextmanager
@@ -37,7 +19,7 @@ def about(path: Path) -> Iterator[None]:
     except OSError as error:
         raise InvalidRequest(f"{path}: {error.strerror}.") from None
     except KithguardError as error:
-        raise type(error)(f"{path}: {error.detail}") from None
+        raise error.about(str(path)) from None
 
 
 def read_file(path: Path, limit: int) -> bytes:
