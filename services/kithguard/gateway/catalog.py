@@ -100,7 +100,7 @@ class Catalog:
                     up.set(1)
             except KithguardError as error:
                 if error.detail not in reasons:
-                    log.warning("No word from the registry: %s", error.detail)
+                    log.warning("Lost the registry: %s", error.detail)
                 reasons.add(error.detail)
             except Exception:  # were this loop to end, the gateway would never see another version
                 if not lost:
