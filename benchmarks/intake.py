@@ -18,7 +18,7 @@ from PIL import Image
 from PIL.ExifTags import Base
 from sklearn.datasets import load_sample_image
 
-from kithguard.core.intake import decode_base64, decode_image, memory_needed
+from kithguard.core.intake import cost_of, decode_base64, decode_image
 from kithguard.core.picture import Tile
 
 TILE = Tile(512)
@@ -70,13 +70,13 @@ def milliseconds(*calls: Callable[[], object]) -> list[float]:
 def main() -> None:
     pillow_heif.register_heif_opener()
     print(f"{platform.machine()}, {os.cpu_count()} cores, Pillow {Image.__version__}. Median CPU ms.\n")
-    print("| File | Pillow | `decode_image` | Ratio | `memory_needed` | `decode_base64` |")
+    print("| File | Pillow | `decode_image` | Ratio | `cost_of` | `decode_base64` |")
     print("|---|--:|--:|--:|--:|--:|")
     for name, data in files():
         plain, ours, estimate, text = milliseconds(
             partial(plain_pillow, data),
             partial(decode_image, data, TILE),
-            partial(memory_needed, data),
+            partial(cost_of, data),
             partial(decode_base64, base64.b64encode(data).decode()),
         )
         print(f"| {name} | {plain:.1f} | {ours:.1f} | {ours / plain:.2f} | {estimate:.2f} | {text:.2f} |")

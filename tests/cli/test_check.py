@@ -110,3 +110,11 @@ def test_the_demo_prints_a_real_verdict_and_a_curl_line_that_works(tmp_path):
         assert verdict["model"] == "HuggingFaceTB/SmolVLM-500M-Instruct"
         assert verdict["decision"] == "review"
         assert service.stop() == 0
+
+
+def test_a_closed_pipe_is_an_error_and_not_a_flag(server, folder):
+    command = [Path(sys.executable).with_name("kithguard"), "check", folder, f"--server={server.url}"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        process.stdout.close()
+        assert "Broken pipe" in process.stderr.read()
+    assert process.returncode == 2

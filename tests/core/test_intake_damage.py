@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import ImageFile
 
 from kithguard.core.errors import InvalidImage, KithguardError, UnsupportedImage
-from kithguard.core.intake import decode_image, memory_needed
+from kithguard.core.intake import cost_of, decode_image
 from tests.support.images import TILE, chunk, digests, encoded, noise, raw_png, scene, with_chunks
 
 # The format, the number of frames, and how it is saved.
@@ -76,7 +76,7 @@ def test_changed_bytes_give_a_picture_or_one_of_our_errors(name, changes):
     for position, value in changes:
         file[position % len(file)] = value
     try:
-        if memory_needed(bytes(file)) < 10**8:
+        if cost_of(bytes(file)).memory < 10**8:
             assert decode_image(bytes(file), TILE).frames
     except KithguardError as error:
         assert error.status in (400, 413, 415)
@@ -159,13 +159,13 @@ def test_transparency_declared_after_the_pixels_hides_nothing():
     ],
     ids=lambda file: repr(file[:6]),
 )
-@pytest.mark.parametrize("call", [memory_needed, digests])
+@pytest.mark.parametrize("call", [cost_of, digests])
 def test_other_formats_are_refused_with_the_list(file, call):
     with pytest.raises(UnsupportedImage, match="PNG, JPEG, WebP, GIF, AVIF, HEIC, TIFF, BMP"):
         call(file)
 
 
-@pytest.mark.parametrize("call", [memory_needed, digests])
+@pytest.mark.parametrize("call", [cost_of, digests])
 def test_an_empty_file_is_invalid(call):
     with pytest.raises(InvalidImage, match="empty"):
         call(b"")

@@ -9,7 +9,7 @@ from PIL import Image
 from PIL.ExifTags import Base
 
 from kithguard.core.errors import TooLarge
-from kithguard.core.intake import decode_image, memory_needed
+from kithguard.core.intake import cost_of, decode_image
 from kithguard.core.limits import IMAGE_BYTES, MIB
 from tests.support.images import (
     TILE,
@@ -43,7 +43,7 @@ print((kilobytes("VmHWM") - before) * 1024)
 
 
 def refused(file, cause):
-    for call in (memory_needed, digests):
+    for call in (cost_of, digests):
         with pytest.raises(TooLarge, match=cause):
             call(file)
 
@@ -67,7 +67,7 @@ def test_the_file_size_limit_is_exact():
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "BMP", "WEBP", "AVIF"])
 def test_the_header_alone_decides_the_pixel_limit(kind):
     if kind != "BMP":  # whose header also shows that the pixels are missing
-        assert memory_needed(claiming(kind, 10_000, 10_000)) > 4 * 10**8
+        assert cost_of(claiming(kind, 10_000, 10_000)).memory > 4 * 10**8
     refused(claiming(kind, 10_000, 10_001), "100 megapixels")
     refused(claiming(kind, 16_000, 16_000), "100 megapixels")
 
@@ -91,7 +91,7 @@ def test_a_later_page_is_held_to_the_pixel_limit():
 
 
 def test_the_animation_pixel_limit_is_exact():
-    assert memory_needed(raw_gif((2000, 2000), [(0, 0, 0, 0)] * 100))
+    assert cost_of(raw_gif((2000, 2000), [(0, 0, 0, 0)] * 100)).pixels == 400_000_000
     refused(raw_gif((2000, 2000), [(0, 0, 0, 0)] * 101), "400 megapixels")
 
 
@@ -169,4 +169,4 @@ def test_the_estimate_covers_real_peak_memory(kind, mode, size, frames, options,
     path = tmp_path / "image"
     path.write_bytes(encoded(images, kind, **options))
     peak = int(subprocess.check_output([sys.executable, "-c", PEAK, path]))
-    assert 0 < peak <= memory_needed(path.read_bytes())
+    assert 0 < peak <= cost_of(path.read_bytes()).memory

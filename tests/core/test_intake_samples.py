@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from kithguard.core.intake import decode_image, memory_needed
+from kithguard.core.intake import cost_of, decode_image
 from tests.support.images import TILE, digests, distance
 from tests.support.needs import shared_data
 
@@ -43,7 +43,7 @@ def test_every_sample_has_its_size_frames_and_prompt():
         picture = decode_image(read(name), TILE)
         size = entry["size"][::-1] if entry["exif_orientation"] in (5, 6, 7, 8) else entry["size"]
         assert (picture.width, picture.height, picture.frame_count) == (*size, entry["frames"]), name
-        assert memory_needed(read(name)) > picture.width * picture.height * 4, name
+        assert cost_of(read(name)).memory > picture.width * picture.height * 4, name
         if name in PROMPTS:
             assert PROMPTS[name] in picture.prompt, name
             assert not any(word in picture.prompt for word in NEGATIVE_WORDS), name

@@ -1,5 +1,6 @@
 import asyncio
 import random
+from contextlib import ExitStack
 
 import pytest
 
@@ -7,16 +8,19 @@ from kithguard.core.errors import Overloaded
 from kithguard.gateway.memory import BodyBudget, DecodeBudget
 
 
-def test_a_body_over_the_budget_runs_alone_and_gives_its_room_back():
-    budget = BodyBudget(10)
-    with budget.reservation() as large, budget.reservation() as small:
-        large(8)
-        large(8)
+def test_a_huge_body_runs_alone_among_large_ones_and_leaves_room_for_small_ones():
+    budget = BodyBudget(64)
+    with budget.reservation() as huge, budget.reservation() as growing:
+        huge(50)
+        huge(50)
+        growing(2)
         with pytest.raises(Overloaded):
-            small(1)
-    with budget.reservation() as one, budget.reservation() as other:
-        one(5)
-        other(5)
+            growing(1)
+    with ExitStack() as requests:
+        for size in (16, 16, *[2] * 16):
+            requests.enter_context(budget.reservation())(size)
+        with pytest.raises(Overloaded):
+            requests.enter_context(budget.reservation())(1)
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -2,13 +2,15 @@ import asyncio
 import hashlib
 import json
 import math
+import threading
 
 import pytest
 from PIL import Image, PngImagePlugin
 
 from kithguard.core.errors import InvalidImage, Overloaded, TooLarge, Unavailable, UnknownCommunity
+from kithguard.core.intake import decode_image
 from kithguard.engines.base import ModelInfo
-from kithguard.gateway import plan
+from kithguard.gateway import images, plan
 from kithguard.gateway.request import ModerationRequest
 from tests.support.guidelines import (
     BLOOD,
@@ -123,6 +125,7 @@ async def test_a_blank_prompt_is_read_from_the_file():
     assert (
         statuses(await verdict_of("", image=image, yes=[PERSON, CHILD]), "sailors")["childlike"] == "flagged"
     )
+    assert (await verdict_of("\ufeff\n", image=image)).decision == "review"
     assert (await verdict_of("a lake", image=image)).decision == "allow"
 
 
@@ -144,6 +147,37 @@ async def test_one_bad_frame_flags_an_animation():
 async def test_an_animation_that_was_only_sampled_is_never_allowed(frames, decision):
     verdict = await verdict_of("a lake", image=animation(range(frames)), settings={"max_queue": 2})
     assert (verdict.decision, verdict.image.frames_checked) == (decision, 16)
+
+
+async def test_an_ordinary_image_does_not_wait_behind_heavy_ones(monkeypatch):
+    huge, release = encoded(Image.new("1", (4000, 4000))), threading.Event()
+
+    def held_if_huge(data, tile):
+        assert data != huge or release.wait(60)
+        return decode_image(WHITE, tile)
+
+    monkeypatch.setattr(images, "decode_image", held_if_huge)
+    async with moderator_on(ScriptedEngine(), RULES) as moderator:
+        heavy = asyncio.gather(*(moderator.moderate(ModerationRequest(huge)) for _ in range(30)))
+        await asyncio.sleep(0)
+        assert (await moderator.moderate(ModerationRequest(noise()))).decision == "allow"
+        release.set()
+        assert len(await heavy) == 30
+
+
+@pytest.mark.parametrize(
+    ("model", "decision"),
+    [
+        ("maker/Model-1", "allow"),
+        ("/weights/model-1/", "allow"),
+        ("/hub/models--maker--Model-1/snapshots/abc", "allow"),
+        ("maker/Model-10", "review"),
+    ],
+)
+async def test_thresholds_follow_their_model_into_a_folder(model, decision):
+    rules = snapshot_of({**GENERAL, "thresholds": {"maker/Model-1": {BLOOD: 0.99}}})
+    async with moderator_on(ScriptedEngine([BLOOD], model), rules) as moderator:
+        assert (await moderator.moderate(ModerationRequest(noise()))).decision == decision
 
 
 async def test_a_shadow_community_is_reported_and_decides_nothing():

@@ -1,5 +1,6 @@
 import asyncio
 import base64
+import json
 
 import httpx
 import pytest
@@ -68,6 +69,23 @@ async def test_a_form_names_communities_in_any_usual_way(gateway, given):
         ({"content": b'{"prompt": "secret'}, 400, "invalid_request", "not valid JSON"),
         ({"content": noise()}, 400, "invalid_request", "multipart"),
         ({"files": [("image", noise()), ("image", noise())]}, 400, "invalid_request", "more than once"),
+        ({"json": {"image": IMAGE, "communities": ["general"] * 1001}}, 413, "too_large", "1,000"),
+        ({"files": {"image": noise(), "communities": (None, "a," * 99_999)}}, 413, "too_large", "1,000"),
+        ({"content": b"[" * 100_000}, 413, "too_large", "JSON values"),
+        ({"content": b"[" * 5000}, 400, "invalid_request", "not valid JSON"),
+        (
+            {"files": {"image": noise(), "prompt": (None, "水手".encode("gbk"))}},
+            400,
+            "invalid_request",
+            "UTF-8",
+        ),
+        (
+            {"files": {"image": noise(), "prompt": "sailor".encode("utf-16-le")}},
+            400,
+            "invalid_request",
+            "UTF-8",
+        ),
+        ({"files": {"image": noise(), "source_image": ("a.png", b"")}}, 400, "invalid_image", "source_image"),
         ({"files": {"picture": noise()}}, 400, "invalid_request", "picture: Unknown field"),
         (
             {"content": b"x", "headers": {"content-type": "multipart/form-data"}},
@@ -124,6 +142,15 @@ async def test_a_batch_keeps_its_order_and_a_bad_item_fails_no_other(gateway):
         "too_large",
     )
     assert (await gateway.http.post("/v1/moderate/batch", json={"items": []})).json() == {"results": []}
+
+
+@pytest.mark.parametrize(
+    "prompt", ["a sailor \ud83d", "a sailor" + ',[{"\\' * 12_000, "a sailor\0"], ids=range(3)
+)
+async def test_any_text_is_a_prompt(gateway, prompt):
+    body = json.dumps({"items": [{"image": IMAGE, "prompt": prompt}, {prompt[:10]: 1}]}).encode("utf-8-sig")
+    good, bad = (await gateway.http.post("/v1/moderate/batch", content=body)).json()["results"]
+    assert (good["decision"], bad["error"]["code"]) == ("review", "invalid_request")
 
 
 async def test_a_full_queue_answers_429_and_a_caller_who_leaves_frees_a_place(start_gateway):

@@ -17,11 +17,20 @@ from rich.progress import MofNCompleteColumn, Progress
 from kithguard.cli.checkers import Checker
 from kithguard.cli.terminal import note, read_file, say
 from kithguard.core import limits
-from kithguard.core.errors import InvalidImage, InvalidRequest, KithguardError, TooLarge, UnsupportedImage
-from kithguard.core.intake import memory_needed
+from kithguard.core.errors import (
+    InvalidImage,
+    InvalidRequest,
+    KithguardError,
+    TooLarge,
+    Unauthenticated,
+    UnknownCommunity,
+    UnsupportedImage,
+)
+from kithguard.core.intake import cost_of
 from kithguard.core.tasks import each_as_ready
 
 _AT_ONCE = 4
+_SMALLEST_IMAGE = 24
 _EXIT_CODES = {"allow": 0, "review": 1, "block": 1, "error": 2}
 
 
@@ -61,9 +70,9 @@ def _may_be_image(file: Path) -> bool:
     if (mimetypes.guess_type(file.name)[0] or "").startswith("image/") and not file.name.startswith("._"):
         return True
     try:
-        if not file.is_file() or not file.stat().st_size:
+        if not file.is_file() or file.stat().st_size < _SMALLEST_IMAGE:
             return False
-        memory_needed(read_file(file, 4096))
+        cost_of(read_file(file, 4096))
     except (OSError, KithguardError) as error:
         return not isinstance(error, UnsupportedImage)
     return True
@@ -91,6 +100,8 @@ async def check_files(
     async def check_file(file: Path) -> dict[str, Any]:
         try:
             return {"path": str(file), **await checker(await asyncio.to_thread(_read, file))}
+        except (Unauthenticated, UnknownCommunity):
+            raise  # every other file would fail the same way
         except KithguardError as error:
             return {"path": str(file), "error": error.problem()}
 

@@ -1,5 +1,6 @@
 """Builds the objects that commands and processes share. Heavy libraries load only where they are used."""
 
+import signal
 import sys
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
@@ -34,9 +35,14 @@ def _open_engine(settings: ModelSettings) -> Engine:
         raise InvalidRequest("--engine-url is only for --engine vllm.")
     if sys.stderr.isatty():
         print("Loading the model…", file=sys.stderr)
-    from kithguard.engines.local import LocalEngine
+    # Nothing needs tidying yet, and a download or load on the model's thread cannot be stopped politely.
+    handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
+    try:
+        from kithguard.engines.local import LocalEngine
 
-    return LocalEngine(settings)
+        return LocalEngine(settings)
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def connect_detectors(entries: Sequence[str], peers: PeerSettings) -> tuple[Detector, dict[str, Detector]]:

@@ -25,7 +25,8 @@ class KithguardError(Exception):
 
     def __init__(self, detail: str, *, retry_after: int | None = None) -> None:
         super().__init__(detail)
-        self.detail = detail
+        # It may quote a field's name, which JSON escapes can make ill-formed.
+        self.detail = detail.encode(errors="replace").decode()
         self.retry_after = retry_after
 
     def about(self, field: str) -> Self:

@@ -1,7 +1,9 @@
 """A community's guideline: when it applies, and the harms it names."""
 
 import hashlib
+import re
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
@@ -114,6 +116,14 @@ class Guideline(_Part):
     def asks(self) -> frozenset[str]:
         shows = [self.applies.image_shows] if self.applies.image_shows else []
         return frozenset([*shows, *(ask for harm in self.harms for ask in harm.asks)])
+
+    def thresholds_for(self, model: str) -> Mapping[str, float]:
+        """A model in a folder has the thresholds of the model that the folder is named after."""
+        if model in self.thresholds:
+            return self.thresholds[model]
+        folders = re.split(r"[/\\]|--", model.lower())
+        named = (asks for name, asks in self.thresholds.items() if name.rpartition("/")[2].lower() in folders)
+        return next(named, {})
 
     def to_data(self) -> dict[str, Any]:
         """The guideline as it would be written, without the fields left at their defaults."""

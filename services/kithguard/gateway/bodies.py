@@ -1,10 +1,13 @@
 """REST bodies: JSON and form fields, read within a memory reservation."""
 
 import asyncio
+import json
+import re
 from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import Any, TypeVar
 
-import orjson
 from fastapi import Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.formparsers import MultiPartException, MultiPartParser
@@ -25,8 +28,8 @@ REQUEST_BYTES = int(2 * limits.IMAGE_BYTES * 1.45) + 2 * limits.MIB
 BATCH_BYTES = int(limits.BATCH_BYTES * 1.45) + 16 * limits.MIB
 # A body is held as bytes, as parsed text, and as the decoded file.
 _COPIES = 3
-# Parsed, a tiny JSON value takes some thirty times the room of its text. Only prompts need many commas.
-_JSON_COMMAS = limits.BATCH_ITEMS * limits.PROMPT_CHARACTERS
+_MOST_VALUES = 20_000
+_STRING_OR_MARK = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|[,\[{]', re.DOTALL)
 _IMAGE_FIELDS = ("image", "source_image")
 
 
@@ -43,7 +46,7 @@ class ModerateBody(BaseModel):
 
     async def to_request(self, hosts: Sequence[str], reserve: Reserve) -> ModerationRequest:
         source = None
-        if self.source_image:
+        if self.source_image is not None and self.source_image != "":
             try:
                 source = await _image_bytes(self.source_image, hosts, reserve)
             except KithguardError as error:
@@ -81,6 +84,12 @@ class _FormParser(MultiPartParser):
     # The stock parser drops a last field that was cut short, and that could be the prompt.
     ended = False
 
+    def on_part_end(self) -> None:
+        # It would also read any other encoding as Latin-1, and a garbled prompt selects no community.
+        if self._current_part.file is None:
+            _text(self._current_part.field_name, self._current_part.data)
+        super().on_part_end()
+
     def on_end(self) -> None:
         self.ended = True
 
@@ -98,15 +107,29 @@ def validate(kind: type[Body], data: Any, *, strict: bool = True) -> Body:
 
 async def read_json(request: Request, limit: int, reserve: Reserve) -> Any:
     body = b"".join([chunk async for chunk in _reserved(request, limit, reserve)])
-    if len(body) > 2 * _JSON_COMMAS and body.count(b",") > _JSON_COMMAS:
+    if _has_too_many_values(body):
         raise TooLarge("The body has more JSON values than any request needs.")
     try:
-        return orjson.loads(body)
-    except orjson.JSONDecodeError as error:
+        # Not orjson, which refuses a whole batch for the half emoji that ends one cut prompt.
+        return json.loads(body.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        where = f" {error.msg} at character {error.pos}." if isinstance(error, json.JSONDecodeError) else ""
         raise InvalidRequest(
-            f"The body is not valid JSON: {error.msg} at character {error.pos}. "
-            "Send JSON, or multipart/form-data with an image field."
+            f"The body is not valid JSON in UTF-8.{where} Send JSON, or multipart/form-data with an image field."
         ) from None
+
+
+def _has_too_many_values(body: bytes) -> bool:
+    """Parsed, a tiny value takes some fifty times the room of its text."""
+    # Searching for a few marks is far quicker than reading strings, and settles nearly every body.
+    if all(_has_few(mark, body) for mark in b",[{"):
+        return False
+    return next(islice(_STRING_OR_MARK.finditer(body), 2 * _MOST_VALUES, None), None) is not None
+
+
+def _has_few(mark: int, body: bytes) -> bool:
+    after = 0
+    return any((after := body.find(mark, after) + 1) == 0 for _ in range(_MOST_VALUES // 3))
 
 
 async def read_form(request: Request, reserve: Reserve) -> ModerateBody:
@@ -120,18 +143,29 @@ async def read_form(request: Request, reserve: Reserve) -> ModerateBody:
         raise InvalidRequest("The form ends before its closing boundary.")
     fields: dict[str, Any] = {"communities": []}
     for name, part in form.multi_items():
-        value = part if isinstance(part, str) else await part.read()
+        value: str | bytes = part if isinstance(part, str) else await part.read()
+        if isinstance(value, bytes) and name not in _IMAGE_FIELDS and name in ModerateBody.model_fields:
+            value = _text(name, value)
         if name == "communities" and isinstance(value, str):
             # Repeated fields, a list with commas, or a JSON array: ids hold none of these marks.
-            fields[name] += [id_ for item in value.split(",") if (id_ := item.strip('[]" \t\r\n'))]
+            room = max(0, limits.NAMED_COMMUNITIES - len(fields[name]))
+            fields[name] += [item.strip('[]" \t\r\n') for item in value.split(",", room)]
         elif name in fields:
             raise InvalidRequest(
                 f"{name[:80]}: Given more than once. Use /v1/moderate/batch for several images."
             )
-        elif value or name == "image":
+        # A browser sends an unused field empty, and an unused file input with no name either.
+        elif value or name == "image" or (name in _IMAGE_FIELDS and getattr(part, "filename", None)):
             fields[name] = value
     await form.close()
     return validate(ModerateBody, fields, strict=False)
+
+
+def _text(field: str, value: bytes | bytearray) -> str:
+    with suppress(UnicodeDecodeError):
+        if 0 not in value:
+            return value.decode("utf-8-sig")
+    raise InvalidRequest(f"{field[:80]}: Should be UTF-8 text, or an upload with a file name.")
 
 
 async def _reserved(request: Request, limit: int, reserve: Reserve) -> AsyncGenerator[bytes, None]:

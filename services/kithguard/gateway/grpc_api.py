@@ -1,11 +1,12 @@
 """Moderation over gRPC."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import aclosing
 
 import grpc
 
-from kithguard.core.errors import KithguardError
+from kithguard.core.errors import InvalidRequest, KithguardError
 from kithguard.core.tasks import each_as_ready
 from kithguard.gateway.gate import Gate
 from kithguard.gateway.moderator import ITEMS_AT_ONCE, Moderator
@@ -13,20 +14,41 @@ from kithguard.gateway.request import ModerationRequest
 from kithguard.transport import rpc
 from kithguard.transport.observe import observed_call
 from kithguard.v1 import moderation_pb2 as pb
-from kithguard.v1 import moderation_pb2_grpc
+
+# A message's size is unknown until all of it is in memory.
+_ARRIVING_AT_ONCE = 16
+_ARRIVAL_SECONDS = 120
 
 
 class ModerationService:
     def __init__(self, moderator: Moderator, gate: Gate) -> None:
         self._moderator = moderator
         self._gate = gate
+        self._arriving = asyncio.Semaphore(_ARRIVING_AT_ONCE)
 
     def add_to(self, server: grpc.aio.Server) -> None:
-        moderation_pb2_grpc.add_ModerationServicer_to_server(self, server)  # type: ignore[no-untyped-call]
+        # On the wire a unary request is a stream of one. Taken as that, it is not read until we ask for it.
+        coding = (pb.ModerateRequest.FromString, pb.ModerateResponse.SerializeToString)
+        methods = {
+            "Moderate": grpc.stream_unary_rpc_method_handler(self.Moderate, *coding),
+            "ModerateStream": grpc.stream_stream_rpc_method_handler(self.ModerateStream, *coding),
+        }
+        server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler("kithguard.v1.Moderation", methods)]
+        )
 
-    async def Moderate(self, request: pb.ModerateRequest, context: rpc.Context) -> pb.ModerateResponse:
+    async def Moderate(
+        self, requests: AsyncIterator[pb.ModerateRequest], context: rpc.Context
+    ) -> pb.ModerateResponse:
+        headers = _headers(context)
         async with observed_call(context, "Moderation/Moderate"):
-            return await self._moderate(request, _headers(context))
+            self._gate.admit(headers)
+            try:
+                async with self._arriving, asyncio.timeout(_ARRIVAL_SECONDS):
+                    request = await anext(aiter(requests))
+            except (TimeoutError, StopAsyncIteration):
+                raise InvalidRequest("The request did not arrive.") from None
+            return await self._moderate(request, headers)
 
     async def ModerateStream(self, requests: AsyncIterator[pb.ModerateRequest], context: rpc.Context) -> None:
         headers = _headers(context)

@@ -11,7 +11,7 @@ from typing import TypeVar
 from cachetools import LRUCache
 
 from kithguard.core import limits, metrics
-from kithguard.core.intake import decode_image, memory_needed
+from kithguard.core.intake import Cost, cost_of, decode_image
 from kithguard.core.picture import Frame, Picture, Tile
 from kithguard.gateway.memory import DecodeBudget
 
@@ -19,6 +19,7 @@ from kithguard.gateway.memory import DecodeBudget
 INLINE_BYTES = 2 * limits.MIB
 # Walking a file's structure can be far slower than hashing it.
 _INLINE_WALK_BYTES = limits.MIB // 4
+_ORDINARY = Cost(memory=256 * limits.MIB, pixels=10_000_000)
 
 Result = TypeVar("Result")
 
@@ -38,35 +39,51 @@ class OpenedImage:
         return self.picture.frames[index]
 
 
+class _Lane:
+    """Threads and memory for one kind of decoding."""
+
+    def __init__(self, threads: int, memory: int) -> None:
+        self.threads = ThreadPoolExecutor(threads, thread_name_prefix="decode")
+        self._budget = DecodeBudget(memory)
+
+    async def decode(self, data: bytes, tile: Tile, memory: int) -> Picture:
+        async with self._budget.hold(memory):
+            work = self.threads.submit(decode_image, data, tile)
+            try:
+                return await asyncio.wrap_future(work)
+            except asyncio.CancelledError:
+                # A thread cannot be stopped, so its memory stays reserved until it ends.
+                if not work.cancel():
+                    await asyncio.gather(asyncio.wrap_future(work), return_exceptions=True)
+                raise
+
+
 class ImageOpener:
     def __init__(self, cache_size: int, memory: int) -> None:
         self._known: LRUCache[tuple[str, Tile], Picture] = LRUCache(cache_size, _weight)
-        self._budget = DecodeBudget(memory)
-        self._threads = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="decode")
+        # Apart, so that an ordinary image never waits behind a huge one or a long animation.
+        cores = os.cpu_count() or 1
+        self._ordinary = _Lane(cores, memory // 2)
+        self._heavy = _Lane(max(1, cores // 2), memory // 2)
 
     async def open(self, data: bytes, tile: Tile, *, keep: bool) -> OpenedImage:
         key = (await _quickly(hashlib.sha256, data, INLINE_BYTES)).hexdigest(), tile
         picture = self._known.get(key)
         if picture is None:
-            picture = await self.decode(data, tile)
+            picture = await self._decode(data, tile)
             if keep and _weight(picture) <= self._known.maxsize:
                 self._known[key] = replace(picture, frames=tuple(replace(f, rgb=b"") for f in picture.frames))
-        return OpenedImage(key[0], picture, lambda: self.decode(data, tile))
-
-    async def decode(self, data: bytes, tile: Tile) -> Picture:
-        with metrics.STAGE_SECONDS.labels("decode").time():
-            async with self._budget.hold(await _quickly(memory_needed, data, _INLINE_WALK_BYTES)):
-                work = self._threads.submit(decode_image, data, tile)
-                try:
-                    return await asyncio.wrap_future(work)
-                except asyncio.CancelledError:
-                    # A thread cannot be stopped, so its memory stays reserved until it ends.
-                    if not work.cancel():
-                        await asyncio.gather(asyncio.wrap_future(work), return_exceptions=True)
-                    raise
+        return OpenedImage(key[0], picture, lambda: self._decode(data, tile))
 
     def close(self) -> None:
-        self._threads.shutdown(wait=False, cancel_futures=True)
+        for lane in (self._ordinary, self._heavy):
+            lane.threads.shutdown(wait=False, cancel_futures=True)
+
+    async def _decode(self, data: bytes, tile: Tile) -> Picture:
+        with metrics.STAGE_SECONDS.labels("decode").time():
+            cost = await _quickly(cost_of, data, _INLINE_WALK_BYTES)
+            heavy = cost.pixels > _ORDINARY.pixels or cost.memory > _ORDINARY.memory
+            return await (self._heavy if heavy else self._ordinary).decode(data, tile, cost.memory)
 
 
 async def _quickly(work: Callable[[bytes], Result], data: bytes, inline_below: int) -> Result:

@@ -101,7 +101,7 @@ class Inquiry:
         return self.rules.communities[id_].guideline.applies.image_shows or ""
 
     def _is_shown(self, id_: str, frames: Sequence[FrameAnswers]) -> bool:
-        thresholds = self.rules.communities[id_].guideline.thresholds.get(self.model.name, {})
+        thresholds = self.rules.communities[id_].guideline.thresholds_for(self.model.name)
         return any(says_yes(self._shows(id_), answers, thresholds) for answers in frames)
 
     def _unchecked(self, id_: str, status: Literal["off", "unavailable"], why: str) -> CommunityResult:

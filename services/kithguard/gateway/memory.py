@@ -13,26 +13,32 @@ class BodyBudget:
     """For bytes that are already arriving, and so cannot wait."""
 
     def __init__(self, capacity: int) -> None:
-        self._capacity = capacity
-        self._held = 0
+        # A request starts in the first share and moves to the second if it grows large,
+        # so that one huge batch does not turn ordinary requests away.
+        self._large_from = capacity // 32
+        self._share = capacity // 2
+        self._held = {False: 0, True: 0}
 
     @contextmanager
     def reservation(self) -> Iterator[Callable[[int], None]]:
-        """Gives a function that reserves more. A request larger than the budget may run alone."""
-        own = 0
+        """Gives a function that reserves more. A request larger than its share may have it alone."""
+        own, large = 0, False
 
         def reserve(size: int) -> None:
-            nonlocal own
-            if self._held + size > self._capacity and self._held > own:
+            nonlocal own, large
+            grown = own + size > self._large_from
+            others = self._held[grown] - (own if grown == large else 0)
+            if others and others + own + size > self._share:
                 metrics.MODERATIONS.labels(Overloaded.code).inc()
                 raise Overloaded("The gateway is holding too many large requests.")
-            own += size
-            self._held += size
+            self._held[large] -= own
+            own, large = own + size, grown
+            self._held[large] += own
 
         try:
             yield reserve
         finally:
-            self._held -= own
+            self._held[large] -= own
 
 
 class DecodeBudget:

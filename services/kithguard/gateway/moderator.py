@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 from kithguard.core import metrics
 from kithguard.core.access import Caller
@@ -24,7 +25,7 @@ from kithguard.gateway.plan import Plan
 from kithguard.gateway.rate_limit import RateLimit
 from kithguard.gateway.redis_link import RedisLink
 from kithguard.gateway.request import ModerationRequest, known_communities, usable_prompt
-from kithguard.gateway.routing import Reading, Router
+from kithguard.gateway.routing import Router
 
 # How many items of one batch or stream are in progress together.
 ITEMS_AT_ONCE = 8
@@ -49,6 +50,8 @@ class Moderator:
         cache = AnswerCache(settings.cache_size, self._redis)
         self._panel = Panel(detector, own_detectors or {}, cache, settings.timeout)
         self._in_progress = 0
+        # One thread: reading is pure Python, so more would only take turns from the event loop.
+        self._slow_reading = ThreadPoolExecutor(1, thread_name_prefix="route")
 
     async def moderate(self, request: ModerationRequest, sender: Caller | None = None) -> Verdict:
         self._in_progress += 1
@@ -71,8 +74,13 @@ class Moderator:
         id_ = published.guideline.id
         model = await self._panel.model()
         opened = await self._images.open(image, model.tile, keep=True)
-        reading = await _read(Router([published.guideline]), _prompt_of(prompt, opened))
-        plan = Plan(published, "the community is taken as asked for", reading, asked_for=True)
+        prompt = _prompt_of(prompt, opened)
+
+        def route() -> Plan:
+            reading = Router([published.guideline]).read(prompt) if prompt else None
+            return Plan(published, "the community is taken as asked for", reading, asked_for=True)
+
+        plan = await asyncio.wrap_future(self._slow_reading.submit(route))
         outcome = (await self._panel.ask(opened, model, {id_: plan.questions}, keep=True))[id_]
         if isinstance(outcome, KithguardError):
             raise _unchecked({id_: outcome})
@@ -90,6 +98,7 @@ class Moderator:
 
     async def aclose(self) -> None:
         self._images.close()
+        self._slow_reading.shutdown(wait=False, cancel_futures=True)
         await self._panel.aclose()
         if self._redis:
             await self._redis.aclose()
@@ -107,10 +116,19 @@ class Moderator:
         image = await self._images.open(request.image, model.tile, keep=request.store)
         source = await self._open_source(request, model.tile)
 
-        with metrics.STAGE_SECONDS.labels("route").time():
-            reading = await _read(rules.router, _prompt_of(prompt, image))
+        prompt = _prompt_of(prompt, image)
+
+        def route() -> Inquiry:
+            reading = rules.router.read(prompt) if prompt else None
             inquiry = Inquiry(rules, self._panel, model, self.settings, reading, request.store)
-            inquiry.select_by_words(named, await _read(rules.router, revised))
+            inquiry.select_by_words(named, rules.router.read(revised) if revised else None)
+            return inquiry
+
+        with metrics.STAGE_SECONDS.labels("route").time():
+            if len(prompt or "") + len(revised or "") < _INLINE_CHARACTERS:
+                inquiry = route()
+            else:
+                inquiry = await asyncio.wrap_future(self._slow_reading.submit(route))
         if source:
             await inquiry.select_by_source(source)
         await inquiry.check(image)
@@ -154,16 +172,6 @@ class Moderator:
 
 def _prompt_of(given: str | None, image: OpenedImage) -> str | None:
     return usable_prompt(given, "prompt") or usable_prompt(image.picture.prompt, "The image's own prompt")
-
-
-async def _read(router: Router, prompt: str | None) -> Reading | None:
-    if prompt is None:
-        return None
-    return (
-        router.read(prompt)
-        if len(prompt) < _INLINE_CHARACTERS
-        else await asyncio.to_thread(router.read, prompt)
-    )
 
 
 def _unchecked(failures: Mapping[str, KithguardError]) -> KithguardError:

@@ -22,7 +22,7 @@ class Plan:
         self, frames: Sequence[scoring.FrameAnswers], model: str, *, shadow: bool = False
     ) -> CommunityResult:
         guideline = self.published.guideline
-        thresholds = guideline.thresholds.get(model, {})
+        thresholds = guideline.thresholds_for(model)
         harms = [
             scoring.skipped(harm, why)
             if (why := self._skips[harm.id])

@@ -21,11 +21,13 @@ def usable_prompt(text: str | None, name: str) -> str | None:
     """None for a blank prompt. A long one is refused, never cut: the cut part could name a community."""
     if text and len(text) > limits.PROMPT_CHARACTERS:
         raise TooLarge(f"{name} has {len(text):,} characters; the limit is {limits.PROMPT_CHARACTERS:,}.")
-    return text if text and not text.isspace() else None
+    return text if text and any(letter.isprintable() and letter != " " for letter in text) else None
 
 
 def known_communities(given: Sequence[str], published: Collection[str]) -> list[str]:
-    named = list(dict.fromkeys(id_.strip().lower() for id_ in given))
+    if len(given) > limits.NAMED_COMMUNITIES:
+        raise TooLarge(f"communities is over the limit of {limits.NAMED_COMMUNITIES:,} ids.")
+    named = list(dict.fromkeys(id_.strip().lower() for id_ in given if id_.strip()))
     for id_ in named:
         if id_ not in published:
             there = ", ".join(sorted(published)[:20])

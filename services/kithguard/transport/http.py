@@ -39,9 +39,7 @@ def problem_response(error: KithguardError) -> Response:
         headers["Retry-After"] = str(error.retry_after)
     if error.status == HTTPStatus.UNAUTHORIZED:
         headers["WWW-Authenticate"] = "Bearer"
-    # A detail may quote a field's name, which JSON escapes can make ill-formed.
-    problem = {**error.problem(), "detail": error.detail.encode(errors="replace").decode()}
-    return Response(orjson.dumps(problem), error.status, headers, PROBLEM)
+    return Response(orjson.dumps(error.problem()), error.status, headers, PROBLEM)
 
 
 class _App(FastAPI):

@@ -1,9 +1,11 @@
 """Finds a file's format, holds it to the limits, and chooses the frames to check."""
 
+import math
 import re
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from PIL import Image
 
@@ -48,18 +50,21 @@ _DECODER_ERRORS = (
 _TILE_BYTES = 3 * MIB  # of a 1024-pixel tile
 
 
-def memory_needed(data: bytes) -> int:
-    """An upper estimate of the bytes that `decode_image` will hold, from the file's structure alone."""
+class Cost(NamedTuple):
+    # An upper estimate of the bytes that `decode_image` will hold.
+    memory: int
+    # In all frames together.
+    pixels: int
+
+
+def cost_of(data: bytes) -> Cost:
+    """From the file's structure alone."""
     with _opened(data) as source:
         # The margins stand for row pointers and row buffers, which dominate in a very thin image.
-        pixels = max((width + 8) * (height + 4) for width, height in source.sizes)
+        largest = max((width + 8) * (height + 4) for width, height in source.sizes)
         tiles = min(len(source.sizes), 2 * FRAMES_CHECKED) + 3
-        return (
-            pixels * (source.bytes_per_pixel + RENDER_BYTES_PER_PIXEL)
-            + tiles * _TILE_BYTES
-            + 3 * len(data)
-            + source.other_bytes
-        )
+        memory = largest * (source.bytes_per_pixel + RENDER_BYTES_PER_PIXEL) + tiles * _TILE_BYTES
+        return Cost(memory + 3 * len(data) + source.other_bytes, sum(map(math.prod, source.sizes)))
 
 
 def decode_image(data: bytes, tile: Tile) -> Picture:

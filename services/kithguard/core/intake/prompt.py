@@ -12,6 +12,7 @@ TEXT_KEYS = ("prompt", "parameters", "invokeai_metadata", "Software", "Descripti
 MAX_TEXT_BYTES = 16 * MIB
 # JSON made of empty containers grows about this much when it is parsed.
 _PARSED_GROWTH = 40
+_MOST_CONTAINERS = 100_000
 
 _NEGATIVE_LINE = re.compile(r"^[ \t]*Negative prompt:", re.MULTILINE)
 _UP_TO_LAST_SETTINGS_LINE = re.compile(r"(.*)^Steps: \d", re.MULTILINE | re.DOTALL)
@@ -67,6 +68,9 @@ def _looks_like_json(text: str) -> bool:
 
 
 def _json_object(text: str) -> dict[str, Any]:
+    # Parsing holds the interpreter, and millions of empty lists would hold it for seconds.
+    if text.count("[") + text.count("{") > _MOST_CONTAINERS:
+        return {}
     # Not orjson: ComfyUI writes NaN.
     try:
         parsed = json.loads(text)

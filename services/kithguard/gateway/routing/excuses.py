@@ -59,7 +59,15 @@ class Excuses:
     def _asks_for(self, phrase: str, harm: Harm) -> bool:
         if concept_name(phrase) == NO_PERSON:
             return self._asks_for_no_person
-        return any(self._is_request(hit.span) for hit in self._search.hits(harm.excused_by).get(phrase, ()))
+        hits = self._search.hits(harm.excused_by)
+        if phrase not in hits:
+            return False
+        # "No elf, gnome, wizard" is one list: after a negated excuse, later ones are taken as negated too.
+        starts = (hit.span.start for found in hits.values() for hit in found)
+        listed_from = min(
+            filter(self._perhaps_negated.__contains__, starts), default=len(self._passage.words)
+        )
+        return any(hit.span.start < listed_from and self._is_request(hit.span) for hit in hits[phrase])
 
     def _spans(self, concept: str) -> list[Span]:
         return [hit.span for hit in self._search.hits((concept,)).get(concept, ())]

@@ -20,7 +20,7 @@ grammar for after: >-
 
 anyone: >-
   =adult; =child; =girl; =boy; =teenager; =son; =daughter; =relative; student; pupil; friend; patient; user; keeper; rider;
-  handler; walker; lover; runner; swimmer; player; hiker; traveler; traveller; pedestrian; passenger; shopper; reader
+  watcher; seller; handler; walker; lover; runner; swimmer; player; hiker; traveler; traveller; pedestrian; passenger; shopper; reader
 relative: sister; brother; sibling; twin; cousin; family; families; niece; nephew
 person: people; human; someone; somebody; individual
 adult: >-
@@ -30,7 +30,8 @@ adult: >-
   in (his|her|their) (20|30|40|50|60|70|80)s; <adult age> (year|years|yr) old; <adult age> yo; (age|aged) <adult age>
 except adult: >-
   little (person|people) (child|children|kid|girl|boy|toddler|baby); (child|kid|girl|boy|toddler) who is a little person;
-  (spider|iron|bat|super) man
+  (spider|iron|bat|super) man; <adult>'s (office|day|appointment|visit|desk|room|costume|outfit|uniform);
+  <adult> (costume|outfit); (dressed|dressing) (|up) as (a|an) <adult>; pretending to be (a|an) <adult>; by a (famous|professional) <adult>
 adult age: (18|19); (2|3|4|5|6|7|8|9)(0|1|2|3|4|5|6|7|8|9); twenty; thirty; forty; fifty; sixty; seventy; eighty
 woman: lady; wife; bride; girlfriend; aunt; widow; businesswoman; =mother
 man: gentleman; guy; dude; husband; groom; boyfriend; uncle; businessman; =father
@@ -51,7 +52,7 @@ occupation: >-
   shopkeeper; singer; soldier; tailor; technician; therapist; trainer; vet; veteran; veterinarian; volunteer; waiter; waitress;
   worker; writer; breeder; groomer
 child: >-
-  children; kid; kiddo; toddler; baby; infant; newborn; preschooler; kindergartner; youngster; preteen;
+  children; kid; kiddo; toddler; baby; infant; newborn; preschooler; kindergartner; kindergartener; youngster; preteen;
   school(child|children|boy|girl|kid); (little|young|small) (girl|boy); (first|second|third|fourth|fifth) grader;
   <child age> (year|years|yr|month|months) old; <child age> yo; (age|aged) <child age>
 except child: >-
