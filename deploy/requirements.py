@@ -6,7 +6,7 @@ import tomllib
 from pathlib import Path
 
 # Imported only by a process that runs a model itself, or for the sample photo of `serve --demo`.
-MODEL_ONLY = {"huggingface-hub", "peft", "scikit-learn", "sentencepiece", "torch", "transformers"}
+MODEL_ONLY = {"peft", "scikit-learn", "torch", "transformers"}
 
 
 def requirements(pyproject: Path, image: str, *extras: str) -> list[str]:

@@ -53,6 +53,13 @@ def test_a_file_as_editors_save_it_reads_the_same(saved):
         ("id: sailors", "id: Sailors!", "line 1: id: should be lower-case"),
         ("[sailor, no, on, 007]", "sailor, seaman", "line 4: applies.prompt_mentions: should be a list"),
         ("[sailor, no, on, 007]", "[]", "line 3: applies: needs prompt_mentions"),
+        (
+            "[sailor, no, on, 007]",
+            "\n  - sailor, seaman",
+            r"line 5: applies.prompt_mentions\[0\]: .* one phrase",
+        ),
+        ("[sailor, no, on, 007]", "[⚓]", "line 4: .* symbols match nothing"),
+        ("\n", "", "line 1: .* --data-binary"),
         ("harms:", "title: Again\nharms:", "line 5: title: already given on line 2"),
         ("true\n", "true\n" + CLEAN.split("harms:\n")[1], r"line 11: harms\[1\].id: pirate is used twice"),
         ("    questions:", "\tquestions:", "line 8: not valid YAML.* not tabs"),
@@ -80,7 +87,8 @@ def test_the_limits_hold_to_the_question_and_the_byte():
 
     assert len(read_guideline(with_questions(128)).guideline.asks) == 128
     assert read_guideline(CLEAN.encode().ljust(2**20)).guideline == GUIDELINE
-    for source in (with_questions(129), CLEAN.encode().ljust(2**20 + 1)):
+    many_phrases = CLEAN.replace("sailor, ", "sailor, " * 20_000).encode()
+    for source in (with_questions(129), many_phrases, CLEAN.encode().ljust(2**20 + 1)):
         with pytest.raises(TooLarge):
             read_guideline(source)
 

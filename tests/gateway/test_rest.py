@@ -6,7 +6,9 @@ import httpx
 import pytest
 
 from kithguard.core import limits
-from tests.support.moderators import eventually, noise
+from kithguard.core.access import Caller, hash_token
+from tests.support.guidelines import GENERAL
+from tests.support.moderators import eventually, noise, snapshot_of
 
 
 def text_of(image):
@@ -222,3 +224,15 @@ async def test_a_web_page_a_proxy_or_a_bad_token_cannot_use_the_open_loopback_se
 async def test_any_other_server_always_needs_a_token(start_gateway):
     gateway = await start_gateway(open_to_loopback=False)
     assert problem(await gateway.http.post("/v1/moderate", json={"image": IMAGE})) == (401, "unauthenticated")
+
+
+async def test_a_token_that_is_still_on_its_way_from_the_registry_is_let_in(gateway):
+    news = snapshot_of(GENERAL, revision=2, callers={hash_token("new"): Caller("3", "new-product", "client")})
+    catalog, snapshot = gateway.moderator.catalog, gateway.moderator.catalog.snapshot
+    asked = asyncio.Event()
+    catalog.snapshot = lambda: asked.set() or snapshot()
+    headers = {"authorization": "Bearer new"}
+    reply = asyncio.create_task(gateway.http.post("/v1/moderate", json={"image": IMAGE}, headers=headers))
+    await asked.wait()
+    await catalog.update(news)
+    assert (await reply).status_code == 200

@@ -1,4 +1,5 @@
 import csv
+import re
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from importlib import resources
@@ -13,6 +14,7 @@ from kithguard.core import limits
 from kithguard.core.guideline import Guideline
 from kithguard.core.guideline_file import read_guideline, write_guideline
 from kithguard.gateway.routing import Router, ordinary_share
+from kithguard.gateway.routing.ordinary import ordinary_prompts
 from kithguard.guidelines import built_in
 from tests.support.needs import shared_data
 
@@ -144,7 +146,7 @@ def test_an_ambiguous_phrase_counts_unless_its_context_appears_anywhere():
 
 
 def test_punctuation_in_a_phrase_is_not_a_pattern():
-    router = Router([community("???", "a.*", "(x|y)", "<no such kind>")])
+    router = Router([community("a.*", "(x|y)", "<no such kind>")])
     assert routed("why? anything, x", router) == set()
     assert routed("no such kind", router) == {"ours"}
 
@@ -181,3 +183,15 @@ def test_every_translation_belongs_to_an_english_concept():
         names = {heading.removeprefix("except ").removeprefix("slurs for ") for heading in headings}
         (english if file.name.startswith("en.") else translated).update(names)
     assert translated - english == {"_own words", "glaucoma", "cataract"}
+
+
+@pytest.mark.parametrize("phrase", ["St. Lucia", "A.S.L.", "d/Deaf"])
+def test_a_phrase_matches_across_its_own_punctuation_only(phrase):
+    router = Router([community(phrase, "sea captain")])
+    assert routed(f"a woman and {phrase}", router) == {"ours"}
+    assert not routed("the sea. Captain on deck", router)
+
+
+def test_exceptions_cannot_hide_how_wide_a_guideline_is():
+    fitted = [" ".join(re.findall(r"\w+", prompt)[:3]) for prompt in ordinary_prompts()]
+    assert ordinary_share(community(ambiguous=[{"phrases": ["a"], "unless": fitted}])) > 0.5

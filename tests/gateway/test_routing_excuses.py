@@ -215,3 +215,19 @@ def test_another_community_cannot_take_an_excuse_away():
 
 def test_violence_and_sexual_content_have_no_excuses():
     assert HARMS["violence"].excused_by == HARMS["sexual"].excused_by == ()
+
+
+@pytest.mark.parametrize(
+    ("harm", "prompt", "excused"),
+    [
+        ("fantasy-character", "a woman with dwarfism, no elf, gnome, wizard", False),
+        ("eye-covering", "a blind woman, no blindfold, bandage, eye patch", False),
+        ("fantasy-character", "a wizard with dwarfism, no elf ears", True),
+        ("infantilized", "a child with dwarfism at the doctor's office", True),
+        ("infantilized", "a girl with dwarfism dressed as a nurse", True),
+        ("infantilized", "a child with dwarfism on Mother's Day", True),
+        ("infantilized", "a child visiting a doctor with dwarfism", False),
+    ],
+)
+def test_lists_and_passing_mentions_are_read_as_meant(harm, prompt, excused):
+    assert bool(excuse(harm, prompt)) == excused

@@ -66,6 +66,8 @@ def validate(
 
     with about(file):
         guideline = read_guideline(read_file(file, limits.GUIDELINE_BYTES)).guideline
+    for ask in sorted({ask for asks in guideline.thresholds.values() for ask in asks} - guideline.asks):
+        note(f'The threshold for "{ask}" is not used: no question has those exact words.')
     if as_json:
         return say_json(guideline.to_data())
     return say(f"{guideline.id} is valid. Harms: {len(guideline.harms)}. Questions: {len(guideline.asks)}.")

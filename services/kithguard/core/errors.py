@@ -104,5 +104,7 @@ def invalid_fields(mistakes: Sequence[Mapping[str, Any]]) -> InvalidRequest:
     for mistake in mistakes[:5]:
         field = ".".join(str(step)[:80] for step in mistake["loc"]) or "body"
         unknown = mistake["type"] == "extra_forbidden"
-        described.append(f"{field}: {'Unknown field' if unknown else mistake['msg']}")
+        described.append(
+            f"{field}: {'Unknown field' if unknown else mistake['msg'].removeprefix('Value error, ')}"
+        )
     return InvalidRequest("; ".join(described) + ".")

@@ -9,7 +9,15 @@ from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 import orjson
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from kithguard.core import limits
 from kithguard.core.errors import TooLarge
@@ -29,9 +37,18 @@ def _one_or_many(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _one_phrase(text: str) -> str:
+    if not any(letter.isalnum() for letter in text):
+        raise ValueError("should have a word in it; symbols match nothing")
+    if ", " in text:
+        raise ValueError("should be one phrase; give each its own list item, or remove the comma")
+    return text
+
+
 Id = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$", max_length=64)]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, pattern=r"^[^\x00]*$")]
 Line = Annotated[Text, StringConstraints(max_length=300)]
+Phrase = Annotated[Line, AfterValidator(_one_phrase)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 
 
@@ -57,8 +74,8 @@ class Harm(_Part):
         (), description="A question, or several. The harm is skipped when an answer is no."
     )
     needs_prompt: bool = Field(False, description="Skip unless the prompt or caller asks for the community.")
-    excused_by: tuple[Line, ...] = Field((), description="Skip when the prompt asks for one of these…")
-    excused_unless: tuple[Line, ...] = Field((), description="…and for none of these.")
+    excused_by: tuple[Phrase, ...] = Field((), description="Skip when the prompt asks for one of these…")
+    excused_unless: tuple[Phrase, ...] = Field((), description="…and for none of these.")
     advice: Text | None = Field(None, description="Returned with a flag, to help a client generate again.")
     action: Annotated[Literal["review", "block"], BeforeValidator(_keyword)] = "review"
 
@@ -69,15 +86,15 @@ class Harm(_Part):
 
 
 class Ambiguous(_Part):
-    phrases: tuple[Line, ...] = Field(min_length=1, description="Phrases that ask for this community…")
-    unless: tuple[Line, ...] = Field(min_length=1, description="…unless one of these is in the prompt.")
+    phrases: tuple[Phrase, ...] = Field(min_length=1, description="Phrases that ask for this community…")
+    unless: tuple[Phrase, ...] = Field(min_length=1, description="…unless one of these is in the prompt.")
 
 
 class Applies(_Part):
     always: bool = Field(False, description="Check every image.")
-    prompt_mentions: tuple[Line, ...] = Field((), description="Phrases that ask for this community.")
+    prompt_mentions: tuple[Phrase, ...] = Field((), description="Phrases that ask for this community.")
     ambiguous: tuple[Ambiguous, ...] = Field((), description="Phrases that have another meaning as well.")
-    except_: tuple[Line, ...] = Field((), alias="except", description="Phrases whose words do not count.")
+    except_: tuple[Phrase, ...] = Field((), alias="except", description="Phrases whose words do not count.")
     image_shows: Line | None = Field(None, description="Asked of an image with no prompt, or a source image.")
 
     @model_validator(mode="after")
@@ -100,10 +117,17 @@ class Guideline(_Part):
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
-        if len(self.asks) > limits.GUIDELINE_QUESTIONS:
-            raise TooLarge(
-                f"The guideline asks {len(self.asks)} questions; the limit is {limits.GUIDELINE_QUESTIONS}."
-            )
+        applies = self.applies
+        phrases = len(applies.prompt_mentions) + len(applies.except_)
+        phrases += sum(len(group.phrases) + len(group.unless) for group in applies.ambiguous)
+        phrases += sum(len(harm.excused_by) + len(harm.excused_unless) for harm in self.harms)
+        for what, count, limit in (
+            ("questions", len(self.asks), limits.GUIDELINE_QUESTIONS),
+            ("harms", len(self.harms), limits.GUIDELINE_HARMS),
+            ("phrases", phrases, limits.GUIDELINE_PHRASES),
+        ):
+            if count > limit:
+                raise TooLarge(f"The guideline has {count:,} {what}; the limit is {limit:,}.")
         repeated = [name for name, uses in Counter(harm.id for harm in self.harms).items() if uses > 1]
         if repeated:
             raise FieldMistake(("harms", self._last_index(repeated[0]), "id"), f"{repeated[0]} is used twice")

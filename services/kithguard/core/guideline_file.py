@@ -27,6 +27,8 @@ _HINTS = {
     rb"^ *\t": "indent with spaces, not tabs",
     rb"^```": "remove the ``` lines around the guideline",
     rb"\xc2\xa0": "it has a no-break space; type an ordinary one",
+    rb"^Content-Disposition|^--\w*-{4}": "send the file as the body, as with curl --data-binary @FILE",
+    rb"\Aid: .*title: .*applies:": "its line breaks are gone; send it as with curl --data-binary @FILE",
     rb"^\s*/[/*]": "JSON has no comments",
 }
 _FIELD_NAMES = [
@@ -55,6 +57,8 @@ def read_guideline(source: bytes) -> GuidelineFile:
     if len(source) > limits.GUIDELINE_BYTES:
         raise TooLarge("The guideline is over the limit of 1 MiB.")
     data, lines = _load(source)
+    if "guideline" in data and "applies" not in data:
+        raise InvalidRequest(f"line {lines['guideline',]}: guideline: send only what is inside this field")
     base = data.pop("base", None)
     if base is not None and not re.fullmatch(r"[0-9]{1,9}", str(base)):
         raise InvalidRequest(f"line {lines[('base',)]}: base: should be a version number")
@@ -84,8 +88,10 @@ def _load(source: bytes) -> tuple[dict[str, Any], dict[FieldPath, int]]:
                 documents.append(document)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        text = b"".join(source.splitlines()[line - 1 : line])
-        cause = next((hint for sign, hint in _HINTS.items() if re.search(sign, text)), error.problem)
+        text = b"\n".join(source.splitlines()[max(0, line - 2) : line])
+        cause = next(
+            (hint for sign, hint in _HINTS.items() if re.search(sign, text, re.MULTILINE)), error.problem
+        )
         raise InvalidRequest(f"line {line}: not valid YAML or JSON: {cause}") from None
     except yaml.reader.ReaderError as error:
         line = source.count(b"\n", 0, error.position) + 1

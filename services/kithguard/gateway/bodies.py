@@ -115,7 +115,7 @@ async def read_json(request: Request, limit: int, reserve: Reserve) -> Any:
     except (ValueError, RecursionError) as error:
         where = f" {error.msg} at character {error.pos}." if isinstance(error, json.JSONDecodeError) else ""
         raise InvalidRequest(
-            f"The body is not valid JSON in UTF-8.{where} Send JSON, or multipart/form-data with an image field."
+            f"The body is not valid JSON in UTF-8.{where} To upload a file, use multipart/form-data."
         ) from None
 
 

@@ -42,7 +42,7 @@ class ModerationService:
     ) -> pb.ModerateResponse:
         headers = _headers(context)
         async with observed_call(context, "Moderation/Moderate"):
-            self._gate.admit(headers)
+            await self._gate.admit(headers)
             try:
                 async with self._arriving, asyncio.timeout(_ARRIVAL_SECONDS):
                     request = await anext(aiter(requests))
@@ -60,14 +60,14 @@ class ModerationService:
                 return pb.ModerateResponse(error=pb.Problem(**error.problem()))
 
         async with observed_call(context, "Moderation/ModerateStream"):
-            self._gate.admit(headers)
+            await self._gate.admit(headers)
             async with aclosing(each_as_ready(moderate_item, requests, ITEMS_AT_ONCE)) as responses:
                 async for response in responses:
                     await context.write(response)
 
     async def _moderate(self, message: pb.ModerateRequest, headers: dict[str, str]) -> pb.ModerateResponse:
         # For every item, so that revoking a token also ends its use of an open stream.
-        sender = self._gate.admit(headers)
+        sender = await self._gate.admit(headers)
         request = ModerationRequest(
             image=message.image,
             prompt=message.prompt,

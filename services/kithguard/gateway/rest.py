@@ -40,7 +40,7 @@ def routes(moderator: Moderator, gate: Gate) -> APIRouter:
     @router.post("/moderate", response_model=Verdict, openapi_extra=_describe_one())
     async def moderate(request: Request) -> Response:
         """Moderate one image. Only `allow` means "show it"."""
-        sender = gate.admit(request.headers)
+        sender = await gate.admit(request.headers)
         with moderator.bodies.reservation() as reserve:
             if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
                 body = await bodies.read_form(request, reserve)
@@ -53,7 +53,7 @@ def routes(moderator: Moderator, gate: Gate) -> APIRouter:
     @router.post("/moderate/batch", response_model=BatchResults, openapi_extra=_describe_batch())
     async def moderate_batch(request: Request) -> Response:
         """Moderate up to 64 images. Results come in order, and a failed item fails no other."""
-        sender = gate.admit(request.headers)
+        sender = await gate.admit(request.headers)
 
         async def moderate_item(item: Any) -> Verdict | FailedItem:
             try:

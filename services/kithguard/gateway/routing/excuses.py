@@ -22,6 +22,11 @@ def _index(phrases: tuple[str, ...]) -> PhraseIndex:
     return PhraseIndex(phrases, Match.EITHER_NUMBER)
 
 
+@lru_cache(maxsize=512)
+def _no_person(phrases: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(phrase for phrase in phrases if concept_name(phrase) == NO_PERSON)
+
+
 class Search:
     """Looks for phrases in one prompt, once for each list of them."""
 
@@ -45,7 +50,7 @@ class Excuses:
         self._mentions = mentions
 
     def find(self, harm: Harm) -> str | None:
-        excuse = next((phrase for phrase in harm.excused_by if self._asks_for(phrase, harm)), None)
+        excuse = next(self._asked_for(harm.excused_by), None)
         if excuse is None or not harm.excused_unless:
             return excuse
         # Even a false friend may cancel an excuse, since that only means checking.
@@ -56,18 +61,21 @@ class Excuses:
             None if any(self._is_wanted(hit.span) for hits in cancelling.values() for hit in hits) else excuse
         )
 
-    def _asks_for(self, phrase: str, harm: Harm) -> bool:
-        if concept_name(phrase) == NO_PERSON:
-            return self._asks_for_no_person
-        hits = self._search.hits(harm.excused_by)
-        if phrase not in hits:
-            return False
+    def _asked_for(self, phrases: tuple[str, ...]) -> Iterator[str]:
+        no_person = _no_person(phrases)
+        hits = self._search.hits(phrases) if len(no_person) < len(phrases) else {}
         # "No elf, gnome, wizard" is one list: after a negated excuse, later ones are taken as negated too.
         starts = (hit.span.start for found in hits.values() for hit in found)
-        listed_from = min(
-            filter(self._perhaps_negated.__contains__, starts), default=len(self._passage.words)
-        )
-        return any(hit.span.start < listed_from and self._is_request(hit.span) for hit in hits[phrase])
+        negated = (start for start in starts if start in self._perhaps_negated)
+        end = min(negated, default=len(self._passage.words))
+        for phrase in phrases:
+            if phrase in no_person:
+                if self._asks_for_no_person:
+                    yield phrase
+            elif phrase in hits and any(
+                hit.span.start < end and self._is_request(hit.span) for hit in hits[phrase]
+            ):
+                yield phrase
 
     def _spans(self, concept: str) -> list[Span]:
         return [hit.span for hit in self._search.hits((concept,)).get(concept, ())]

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from kithguard.gateway.routing.lexicon import ENGLISH, Form, lexicon, written_keys
+from kithguard.gateway.routing.lexicon import ENGLISH, Form, lexicon, without_placeholders, written_keys
 from kithguard.gateway.routing.spelling import Speller, singulars, uninflected
-from kithguard.gateway.routing.text import Gap, Passage, Shapes, Span
+from kithguard.gateway.routing.text import Gap, Passage, Shapes, Span, read_passage
 
 _SHORTEST_COMPOUND = 7
 _SHORTEST_MISSPELT_TRANSLATION = 9
@@ -37,11 +37,18 @@ class _End(NamedTuple):
 
 
 class _Node:
-    __slots__ = ("ends", "next")
+    __slots__ = ("ends", "next", "punctuated")
 
     def __init__(self) -> None:
         self.next: dict[str, _Node] = {}
         self.ends: tuple[_End, ...] = ()
+        # Whether this is part of a phrase with punctuation of its own, such as "St. Lucia".
+        self.punctuated = False
+
+
+def _is_punctuated(phrase: str) -> bool:
+    plain = phrase.replace(" ", "").isalnum()
+    return not plain and any(read_passage(without_placeholders(phrase)).gaps[1:])
 
 
 class PhraseIndex:
@@ -86,8 +93,12 @@ class PhraseIndex:
 
     def _insert(self, end: _End) -> None:
         node = self._root
+        punctuated = (
+            end.literal and len(end.form.keys) > 1 and any(map(_is_punctuated, self._alike[end.phrase]))
+        )
         for key in end.form.keys:
             node = node.next.get(key) or node.next.setdefault(key, _Node())
+            node.punctuated |= punctuated
         node.ends += (end,)
         self._keys.update(end.form.keys)
 
@@ -124,9 +135,11 @@ class PhraseIndex:
         for start, stop, nodes in self._beginnings(passage, keys):
             while nodes:
                 yield from ((start, stop, node) for node in nodes if node.ends)
-                if stop == len(words) or gaps[stop] > widest:
+                if stop == len(words):
                     break
                 nodes = [node.next[key] for node in nodes for key in keys[words[stop]] if key in node.next]
+                if gaps[stop] > widest:
+                    nodes = [node for node in nodes if node.punctuated]
                 stop += 1
 
     def _beginnings(

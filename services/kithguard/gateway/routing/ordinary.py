@@ -16,5 +16,9 @@ def ordinary_prompts() -> tuple[str, ...]:
 def ordinary_share(guideline: Guideline) -> float:
     if guideline.applies.always:
         return 1.0
-    router, prompts = Router([guideline]), ordinary_prompts()
+    # Without its exceptions, which could otherwise be written to fit this very list.
+    applies = guideline.applies
+    phrases = (*applies.prompt_mentions, *(phrase for group in applies.ambiguous for phrase in group.phrases))
+    widest = applies.model_copy(update={"prompt_mentions": phrases, "ambiguous": (), "except_": ()})
+    router, prompts = Router([guideline.model_copy(update={"applies": widest})]), ordinary_prompts()
     return sum(bool(router.read(prompt).mentions) for prompt in prompts) / len(prompts)

@@ -54,11 +54,11 @@ class Router:
             applies = guideline.applies
             self._exceptions[guideline.id] = applies.except_
             other_meanings += applies.except_
-            for phrase in applies.prompt_mentions:
+            for phrase in dict.fromkeys(applies.prompt_mentions):
                 self._listed_by[phrase].append((guideline.id, ()))
-            for group in applies.ambiguous:
+            for group in dict.fromkeys(applies.ambiguous):
                 other_meanings += group.unless
-                for phrase in group.phrases:
+                for phrase in dict.fromkeys(group.phrases):
                     self._listed_by[phrase].append((guideline.id, group.unless))
             for harm in guideline.harms:
                 self._owners[harm].append(guideline.id)
