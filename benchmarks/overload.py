@@ -2,7 +2,7 @@
 
 The model is a stand-in vLLM that answers a fixed number of images a second.
 
-Run: python -m benchmarks.overload [--capacity 4] [--seconds 40]
+Run: python -m benchmarks.overload [--capacity 4] [--seconds 40] [--side 1024]
 """
 
 import argparse
@@ -23,22 +23,21 @@ from benchmarks.images import encoded, fresh_image
 from tests.support.cluster import ADMIN_TOKEN, Cluster, bearer
 from tests.support.images import chunk
 
-SIDE = 1024
 TIMES_CAPACITY = 10
 SLOTS = 2
 SAMPLE_SECONDS = 5
 
 
-def fresh_pngs() -> Iterator[bytes]:
+def fresh_pngs(side: int) -> Iterator[bytes]:
     """One photo, with new noise in its last rows: encoding a whole file costs more than serving it."""
-    png = encoded(fresh_image(0, SIDE))
+    png = encoded(fresh_image(0, side))
     header, compressed, position = png[:33], b"", 33
     while position < len(png):
         end = position + 8 + int.from_bytes(png[position : position + 4])
         if png[position + 4 : position + 8] == b"IDAT":
             compressed += png[position + 8 : end]
         position = end + 4
-    row = 1 + 3 * SIDE
+    row = 1 + 3 * side
     packer = zlib.compressobj()
     start = header + chunk(b"IDAT", packer.compress(zlib.decompress(compressed)[: -2 * row]))
     noise = random.Random(0)
@@ -47,10 +46,10 @@ def fresh_pngs() -> Iterator[bytes]:
         yield start + chunk(b"IDAT", rest.compress(rows) + rest.flush()) + chunk(b"IEND")
 
 
-async def offer(cluster: Cluster, rate: float, seconds: float) -> dict[str, list[float]]:
+async def offer(cluster: Cluster, rate: float, seconds: float, side: int) -> dict[str, list[float]]:
     """Latencies by outcome, each from the moment that its request was due."""
     latencies = defaultdict(list)
-    images = fresh_pngs()
+    images = fresh_pngs(side)
     client = httpx.AsyncClient(
         base_url=cluster.gateways[0].url,
         headers=bearer(ADMIN_TOKEN),
@@ -95,12 +94,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--capacity", type=float, default=4, help="images a second that the model answers")
     parser.add_argument("--seconds", type=float, default=40)
+    parser.add_argument("--side", type=int, default=1024, help="of each image, in pixels")
     options = parser.parse_args()
     rate = TIMES_CAPACITY * options.capacity
-    print(f"{rate:g} fresh {SIDE}×{SIDE} PNGs a second, {os.cpu_count()} cores, {platform.machine()}\n")
+    print(
+        f"{rate:g} fresh {options.side}×{options.side} PNGs a second, {os.cpu_count()} cores, {platform.machine()}\n"
+    )
     model = {"slots": SLOTS, "delay": SLOTS / options.capacity}
     with tempfile.TemporaryDirectory() as folder, Cluster(folder, vllm=model) as cluster:
-        latencies = asyncio.run(offer(cluster, rate, options.seconds))
+        latencies = asyncio.run(offer(cluster, rate, options.seconds, options.side))
         gateway = cluster.gateways[0]
         decodes = gateway.metric("kithguard_stage_seconds_count", stage="decode")
         decoding = gateway.metric("kithguard_stage_seconds_sum", stage="decode")

@@ -290,3 +290,30 @@ async def test_too_many_images_in_progress_are_refused_before_decoding():
             await moderator.moderate(ModerationRequest(b"not an image"))
         engine.running.set()
         assert (await pending).decision == "allow"
+
+
+async def test_once_a_detector_is_full_new_files_are_refused_undecoded_until_it_has_room(monkeypatch):
+    engine, release = ScriptedEngine(), threading.Event()
+    async with moderator_on(engine, RULES, max_queue=1) as moderator:
+
+        def send(image):
+            return asyncio.create_task(moderator.moderate(ModerationRequest(image, "a lake")))
+
+        await send(WHITE)
+        engine.running.clear()
+        running = send(noise(1))
+        await eventually(lambda: len(engine.looks) == 2)
+        (refused,), (waiting,) = await asyncio.wait(
+            [send(noise(2)), send(noise(3))], return_when="FIRST_COMPLETED"
+        )
+        assert isinstance(refused.exception(), Overloaded)
+
+        monkeypatch.setattr(images, "decode_image", lambda *file: release.wait(60) and decode_image(*file))
+        probe = send(noise(4))
+        with pytest.raises(Overloaded):
+            await send(b"never looked at")
+        assert (await send(WHITE)).decision == "allow"
+        engine.running.set()
+        await asyncio.gather(running, waiting)
+        release.set()
+        assert [(await each).decision for each in (probe, send(noise(5)))] == ["allow", "allow"]

@@ -45,6 +45,7 @@ class _Lane:
     def __init__(self, threads: int, memory: int) -> None:
         self.threads = ThreadPoolExecutor(threads, thread_name_prefix="decode")
         self._budget = DecodeBudget(memory)
+        self.backlog = 0
 
     async def decode(self, data: bytes, tile: Tile, memory: int) -> Picture:
         async with self._budget.hold(memory):
@@ -66,10 +67,15 @@ class ImageOpener:
         self._ordinary = _Lane(cores, memory // 2)
         self._heavy = _Lane(max(1, cores // 2), memory // 2)
 
-    async def open(self, data: bytes, tile: Tile, *, keep: bool) -> OpenedImage:
+    async def open(
+        self, data: bytes, tile: Tile, *, keep: bool, if_new: Callable[[int], None] | None = None
+    ) -> OpenedImage:
+        """`if_new` may refuse an unknown file. It is told how many ordinary ones are being decoded."""
         key = (await _quickly(hashlib.sha256, data, INLINE_BYTES)).hexdigest(), tile
         picture = self._known.get(key)
         if picture is None:
+            if if_new:
+                if_new(self._ordinary.backlog)
             picture = await self._decode(data, tile)
             if keep and _weight(picture) <= self._known.maxsize:
                 self._known[key] = replace(picture, frames=tuple(replace(f, rgb=b"") for f in picture.frames))
@@ -83,7 +89,12 @@ class ImageOpener:
         with metrics.STAGE_SECONDS.labels("decode").time():
             cost = await _quickly(cost_of, data, _INLINE_WALK_BYTES)
             heavy = cost.pixels > _ORDINARY.pixels or cost.memory > _ORDINARY.memory
-            return await (self._heavy if heavy else self._ordinary).decode(data, tile, cost.memory)
+            lane = self._heavy if heavy else self._ordinary
+            lane.backlog += 1
+            try:
+                return await lane.decode(data, tile, cost.memory)
+            finally:
+                lane.backlog -= 1
 
 
 async def _quickly(work: Callable[[bytes], Result], data: bytes, inline_below: int) -> Result:

@@ -1,8 +1,9 @@
 """An image goes one way: decode, route, look, score, decide. Every interface calls this."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from kithguard.core import metrics
 from kithguard.core.access import Caller
@@ -88,12 +89,11 @@ class Moderator:
 
     async def check_ready(self) -> None:
         """Raises unless an ordinary image can get a verdict. Other communities may be down."""
-        for id_ in self.catalog.rules().always:
-            if id_ not in self.settings.off and id_ not in self.settings.shadow:
-                try:
-                    await self._panel.detector_for(id_).info()
-                except KithguardError as error:
-                    raise _unchecked({id_: error}) from None
+        for id_ in self._deciding(self.catalog.rules().always):
+            try:
+                await self._panel.detector_for(id_).info()
+            except KithguardError as error:
+                raise _unchecked({id_: error}) from None
         await self._panel.model()
 
     async def aclose(self) -> None:
@@ -113,7 +113,8 @@ class Moderator:
             model = await self._panel.model()
         except Unavailable as error:
             raise _unchecked(dict.fromkeys([*rules.always, *named] or ["any community"], error)) from None
-        image = await self._images.open(request.image, model.tile, keep=request.store)
+        check_room = partial(self._panel.check_room, self._deciding([*rules.always, *named]))
+        image = await self._images.open(request.image, model.tile, keep=request.store, if_new=check_room)
         source = await self._open_source(request, model.tile)
 
         prompt = _prompt_of(prompt, image)
@@ -160,6 +161,11 @@ class Moderator:
             ),
             communities=inquiry.report(),
         )
+
+    def _deciding(self, communities: Iterable[str]) -> list[str]:
+        return [
+            id_ for id_ in communities if id_ not in self.settings.off and id_ not in self.settings.shadow
+        ]
 
     async def _open_source(self, request: ModerationRequest, tile: Tile) -> OpenedImage | None:
         if request.source_image is None:

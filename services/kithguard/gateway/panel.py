@@ -11,6 +11,7 @@ from kithguard.detector.scoring import FrameAnswers
 from kithguard.engines.base import ModelInfo
 from kithguard.gateway.cache import AnswerCache
 from kithguard.gateway.images import OpenedImage
+from kithguard.gateway.shedding import Occupancy
 
 # An animation takes few places in a detector's queue, so it neither overflows it nor shuts others out.
 _FRAMES_AT_ONCE = 2
@@ -26,12 +27,17 @@ class Panel:
         self._default = default
         self._own = own
         self._detectors = list(dict.fromkeys([default, *own.values()]))
+        self._occupancy = {detector: Occupancy() for detector in self._detectors}
         self._cache = cache
         self._timeout = timeout
         self._last_model: ModelInfo | None = None
 
     def detector_for(self, community: str) -> Detector:
         return self._own.get(community, self._default)
+
+    def check_room(self, communities: Iterable[str], on_their_way: int) -> None:
+        for community in communities:
+            self._occupancy[self.detector_for(community)].check_room(on_their_way)
 
     async def model(self) -> ModelInfo:
         """The model that images are prepared for. In an outage, the last one that was seen."""
@@ -90,7 +96,7 @@ class Panel:
             return known
         frame = await image.frame(index)
         try:
-            with metrics.STAGE_SECONDS.labels("detect").time():
+            with metrics.STAGE_SECONDS.labels("detect").time(), self._occupancy[detector].asking():
                 async with asyncio.timeout(self._timeout):
                     answers = await detector.ask(frame, missing)
         except TimeoutError:
