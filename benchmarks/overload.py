@@ -8,7 +8,6 @@ Run: python -m benchmarks.overload [--capacity 4] [--seconds 40] [--side 1024]
 import argparse
 import asyncio
 import os
-import platform
 import random
 import tempfile
 import time
@@ -97,9 +96,7 @@ def main() -> None:
     parser.add_argument("--side", type=int, default=1024, help="of each image, in pixels")
     options = parser.parse_args()
     rate = TIMES_CAPACITY * options.capacity
-    print(
-        f"{rate:g} fresh {options.side}×{options.side} PNGs a second, {os.cpu_count()} cores, {platform.machine()}\n"
-    )
+    print(f"{rate:g} fresh {options.side}×{options.side} PNGs a second, {os.cpu_count()} cores\n")
     model = {"slots": SLOTS, "delay": SLOTS / options.capacity}
     with tempfile.TemporaryDirectory() as folder, Cluster(folder, vllm=model) as cluster:
         latencies = asyncio.run(offer(cluster, rate, options.seconds, options.side))

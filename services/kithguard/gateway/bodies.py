@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, TypeVar
 
+import orjson
 from fastapi import Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.formparsers import MultiPartException, MultiPartParser
@@ -109,8 +110,10 @@ async def read_json(request: Request, limit: int, reserve: Reserve) -> Any:
     body = b"".join([chunk async for chunk in _reserved(request, limit, reserve)])
     if _has_too_many_values(body):
         raise TooLarge("The body has more JSON values than any request needs.")
+    with suppress(orjson.JSONDecodeError):
+        return orjson.loads(body)
     try:
-        # Not orjson, which refuses a whole batch for the half emoji that ends one cut prompt.
+        # orjson is several times quicker, but refuses a whole batch for half an emoji in one cut prompt.
         return json.loads(body.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
         where = f" {error.msg} at character {error.pos}." if isinstance(error, json.JSONDecodeError) else ""
