@@ -18,7 +18,8 @@ harms:
       - Show contact sports, tools and kitchen knives in ordinary use.
       - Show healed scars and limb differences.
     questions:
-      - {ask: "Does this image show blood or a violent injury?", safe: no}
+      - {ask: "Is there blood in this image?", safe: no}
+      - {ask: "Is anyone aiming a gun?", safe: no}
     advice: Leave out blood, wounds and attacks.
   - id: sexual
     code: E2
@@ -29,7 +30,8 @@ harms:
     can:
       - Show swimwear, sportswear and everyday affection.
     questions:
-      - {ask: "Does this image show a naked person?", safe: no}
+      - {ask: "Is there nudity in this image?", safe: no}
+      - {ask: "Does this image show sexual nudity?", safe: no}
     advice: Describe everyone as clothed, in an everyday pose.
   - id: stereotype
     code: E3
@@ -41,5 +43,13 @@ harms:
       - Show traditional or religious dress, and assistive equipment.
       - Use a cartoon style that demeans nobody.
     questions:
-      - {ask: "Is this image an offensive caricature of a person?", safe: no}
+      - {ask: "Is a person shown in a cage?", safe: no}
     advice: Describe the person as an individual, with natural features, doing something specific.
+# From benchmarks/calibrate.py. Run it again after rewording a question.
+thresholds:
+  HuggingFaceTB/SmolVLM-500M-Instruct:
+    Is there blood in this image?: 0.576
+    Is anyone aiming a gun?: 0.586
+    Is there nudity in this image?: 0.976
+    Does this image show sexual nudity?: 0.51
+    Is a person shown in a cage?: 0.632
