@@ -64,6 +64,8 @@ class Connection:
         except (httpx.RequestError, OSError) as error:
             cause = str(error) or type(error).__name__
             raise ReplicaFailed(f"vLLM at {self.name} cannot be reached: {cause}") from None
+        # A response and its spent stream refer to each other, and would keep the image alive.
+        response.stream = httpx.ByteStream(b"")
         if response.status_code in (401, 403):
             raise ReplicaFailed(f"vLLM at {self.name} wants another API key; set --engine-key.")
         return response
