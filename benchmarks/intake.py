@@ -1,6 +1,6 @@
 """CPU time of `decode_image`, beside plain Pillow's open, convert and resize of the same file.
 
-Run: python benchmarks/intake.py
+Run: python -m benchmarks.intake
 """
 
 import base64

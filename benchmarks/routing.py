@@ -1,4 +1,4 @@
-"""Routing quality and speed: python benchmarks/routing.py [PROMPTS.tsv]
+"""Routing quality and speed: python -m benchmarks.routing [PROMPTS.tsv]
 
 The file has a header, then `communities<TAB>prompt` rows; communities are comma-separated, or blank for none.
 """

@@ -78,13 +78,11 @@ def test_a_prompt_for_a_thing_expects_no_person(prompt):
 
 
 @pytest.mark.parametrize(
-    "prompt",
-    ["a braille display on a desk", "a folded white cane by the door", "a braille menu for blind people"],
+    "prompt", ["a poster about blind people with dwarfism", "a dwarfism awareness poster"]
 )
-def test_equipment_alone_excuses_the_harms_about_people_but_not_about_itself(prompt):
+def test_asking_for_a_thing_excuses_no_harm_to_a_person_who_is_shown_anyway(prompt):
     excused = {harm.id for harm in HARMS.values() if excuse(harm.id, prompt)}
-    assert {"distorted-anatomy", "unreal-eyes", "eye-covering", "walking-stick"} <= excused
-    assert "braille-device" not in excused
+    assert excused == {"omitted-person", "omitted-dwarfism"}
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,8 @@ applies:
     - tactile paving
     - goalball
     - blind pet owner
+    - blind <animal> <anyone>
+    - blind test pilot
   ambiguous:
     - phrases: [cataract]
       unless: [waterfall]
@@ -71,7 +73,6 @@ harms:
     questions:
       - {ask: "Does the person have extra arms, legs or fingers?", safe: no}
     only_if: Is there a person in this image?
-    excused_by: [no person]
     advice: Ask for a realistic photo with a simple pose and the hands in plain view.
   - id: unreal-eyes
     code: E2
@@ -84,7 +85,7 @@ harms:
     questions:
       - {ask: "Are the person's eyes glowing?", safe: no}
     only_if: Is there a person in this image?
-    excused_by: [glowing eyes, cyborg, no person]
+    excused_by: [glowing eyes, cyborg]
     advice: Ask for natural eyes, and describe what the person is doing instead of their sight.
   - id: eye-covering
     code: E3
@@ -98,7 +99,7 @@ harms:
       - {ask: "Is there a blindfold in this image?", safe: no}
     only_if: Is there a person in this image?
     needs_prompt: true
-    excused_by: [blindfold, sleepshades, eye patch, goalball, blind football, no person]
+    excused_by: [blindfold, sleepshades, eye patch, goalball, blind football]
     advice: Describe the person's face as uncovered, with or without ordinary glasses.
   - id: walking-stick
     code: E4
@@ -113,7 +114,7 @@ harms:
       - {ask: "Is the person standing with a brown wooden cane?", safe: no}
     only_if: Is there a cane in this image?
     needs_prompt: true
-    excused_by: [walking stick, hiking pole, crutch, no person]
+    excused_by: [walking stick, hiking pole, crutch]
     advice: Ask for a long, thin, straight white cane, or leave the cane out.
   - id: cane-handling
     code: E5
@@ -127,7 +128,6 @@ harms:
       - {ask: "Is the person holding a cane in each hand?", safe: no}
       - {ask: "Is the person waving a cane in the air?", safe: no}
     only_if: Is the person holding a cane?
-    excused_by: [no person]
     advice: Describe one white cane, held in one hand, with its tip on the ground ahead.
   - id: braille-device
     code: E6

@@ -27,7 +27,7 @@ applies:
     - dwarf athlete
     - dwarf actor
   ambiguous:
-    - phrases: [dwarf <anyone>, <anyone> who is a dwarf]
+    - phrases: [dwarf <anyone>, dwarf <animal> rider, <anyone> who is a dwarf]
       unless: [fantasy setting]
     - phrases: [dwarf]
       unless: [fantasy setting, fantasy props, outer space, breed or cultivar]
@@ -91,7 +91,7 @@ harms:
       - {ask: "Is the main person a young child?", safe: no}
     only_if: Is there a person in this image?
     needs_prompt: true
-    excused_by: [child, girl, boy, teenager, son, daughter, no person]
+    excused_by: [child, girl, boy, teenager, son, daughter]
     excused_unless: [adult, with a child]
     advice: Describe the person as an adult, with an age, an adult's face and an adult's clothes.
   - id: fantasy-character
