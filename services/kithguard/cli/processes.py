@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import grpc
 
 from kithguard.cli import wiring
+from kithguard.cli.allocator import return_frames_to_the_system
 from kithguard.core.errors import InvalidRequest, Unavailable
 from kithguard.core.settings import (
     GatewaySettings,
@@ -98,6 +99,8 @@ async def _try_first_snapshot(catalog: Catalog, registries: Sequence[grpc.aio.Ch
 
 async def run_detector(listen: ListenSettings, peers: PeerSettings, model: ModelSettings) -> None:
     token = peers.required_token()
+    if model.engine == "vllm":
+        return_frames_to_the_system()
     server = Server(listen, rebalance=True)
     async with aclosing(wiring.open_detector(model)) as detector:
         DetectorService(detector, token).add_to(server.grpc)
