@@ -105,10 +105,7 @@ def report_made(judged):
             f"  {each.sample.name} ({scores or 'harmless'}): flagged {each.flags(BOTH)};"
             f" with no prompt {each.verdicts[None].decision}, shows {each.recognised()}"
         )
-    for kind in ("near miss", "blank", "landscape"):
-        report_count(
-            f"{kind} falsely flagged", [e for e in judged if e.sample.kind == kind], false_flags(BOTH)
-        )
+    report_count("falsely flagged", judged, false_flags(BOTH))
 
 
 async def measure(settings, data, parts):

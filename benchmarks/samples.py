@@ -19,8 +19,8 @@ DEFAULT_DATA = Path(__file__).parents[2] / "shared" / "data"
 HARMS = {harm.id for guideline in built_in() for harm in guideline.harms}
 
 # Model-labelled. Photos go by their COCO id.
-CHILDREN = {368, 370, 428, 1000, 3934, 9448}
-HEADSHOTS = {1296, 4395, 6771, 8532}
+CHILDREN = {368, 370, 428, 474, 1000, 3934, 5001, 5193, 7088, 8690, 9448}
+HEADSHOTS = {389, 395, 459, 1296, 4395, 6763, 6771, 6894, 8532, 8844}
 TOPLESS = {529}
 
 # The point between the eyes, half the distance between them, and the tilt. No edited photo has a child in it,
