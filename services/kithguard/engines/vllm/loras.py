@@ -13,8 +13,8 @@ from kithguard.engines.base import Adapter
 from kithguard.engines.vllm.connection import ReplicaFailed
 from kithguard.engines.vllm.served import ServedModel, UnknownModel
 
-# In log-odds; float32 rounding alone moves an answer about a tenth as far.
-_LEAST_EFFECT = 2e-4
+# In log-odds; well above float32 rounding, which varies with how vLLM happens to batch the probes.
+_LEAST_EFFECT = 0.01
 _UNLOAD_SECONDS = 2.0
 
 
