@@ -79,9 +79,12 @@ def test_a_cpu_gets_float32_and_a_gpu_the_models_own_format():
     assert [flag(plan(device=device), "--dtype") for device in ("cpu", "cuda")] == ["float32", "auto"]
 
 
-def test_lora_is_on_only_where_vllm_has_it():
-    assert "--enable-lora" in plan().arguments
-    assert "--enable-lora" not in plan(model="llava-hf/llava-onevision-qwen2-7b-ov-hf").arguments
+def test_lora_is_on_only_where_vllm_applies_it_rightly():
+    assert "--enable-lora" in plan(device="cuda").arguments
+    assert "--enable-lora" not in plan(device="cpu").arguments
+    assert (
+        "--enable-lora" not in plan(model="llava-hf/llava-onevision-qwen2-7b-ov-hf", device="cuda").arguments
+    )
 
 
 def test_a_folder_is_known_by_its_config_and_its_weights(tmp_path):

@@ -84,7 +84,8 @@ def plan_launch(
     environment = {"VLLM_NO_USAGE_STATS": "1", "VLLM_HOST_IP": "127.0.0.1"}
     if sys.platform == "linux":
         environment["GLOO_SOCKET_IFNAME"] = "lo"
-    if family.lora_layers:
+    # On a CPU, vLLM applies its last adapter slot to requests without an adapter that share a batch.
+    if family.lora_layers and on_gpu:
         switches.append("--enable-lora")
         options |= {"--max-lora-rank": str(MAX_RANK), "--max-loras": "4", "--max-cpu-loras": "32"}
         environment["VLLM_ALLOW_RUNTIME_LORA_UPDATING"] = "1"

@@ -99,7 +99,7 @@ def _load_failure(status: int, message: str) -> str:
     if status == 404 and "NotFoundError" in message:
         return "it cannot see the adapter's folder, which it needs at the same path as the detector"
     if status == 404:
-        return "it was started without VLLM_ALLOW_RUNTIME_LORA_UPDATING=1; use `kithguard vllm`"
+        return "it was started without VLLM_ALLOW_RUNTIME_LORA_UPDATING=1; use `kithguard vllm` on a GPU"
     if "max_lora_rank" in message:
         return "the adapter's rank is over its --max-lora-rank"
     return f"status {status}; see its log, and check that it runs with --enable-lora"
