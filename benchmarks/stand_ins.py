@@ -9,9 +9,10 @@ import uvloop
 from fastapi import FastAPI, Request, Response
 
 from kithguard.cli.wiring import built_in_snapshot, connect_detectors
-from kithguard.core.guideline import Guideline, Published
+from kithguard.core.guideline import Guideline
 from kithguard.core.logs import configure_logging
 from kithguard.core.picture import Tile
+from kithguard.core.published import Published
 from kithguard.core.settings import GatewaySettings, ListenSettings, PeerSettings
 from kithguard.core.snapshot import Snapshot
 from kithguard.detector.batching import BatchingDetector

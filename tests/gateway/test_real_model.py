@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from kithguard.cli.welcome import sample_photo
-from kithguard.core.guideline import Published
+from kithguard.core.published import Published
 from kithguard.gateway.request import ModerationRequest
 from tests.support.guidelines import community, statuses
 

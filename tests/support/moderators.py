@@ -9,8 +9,9 @@ from PIL import Image
 
 from kithguard.cli.wiring import built_in_snapshot
 from kithguard.core.errors import Unavailable
-from kithguard.core.guideline import Guideline, Published
+from kithguard.core.guideline import Guideline
 from kithguard.core.picture import Tile
+from kithguard.core.published import Published
 from kithguard.core.settings import GatewaySettings
 from kithguard.core.snapshot import Snapshot
 from kithguard.detector.batching import BatchingDetector

@@ -16,7 +16,7 @@ from kithguard.core.settings import ClientSettings, GatewaySettings, ModelSettin
 if TYPE_CHECKING:
     from starlette.types import Receive, Scope, Send
 
-    from kithguard.core.guideline import Published
+    from kithguard.core.published import Published
     from kithguard.registry.models import Example, Trial
     from kithguard.registry.preview import ReadImage
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from kithguard import guidelines
 from kithguard.core.errors import InvalidRequest
-from kithguard.core.guideline import Published
+from kithguard.core.published import Published
 from kithguard.core.settings import GatewaySettings, ModelSettings, PeerSettings, StoreSettings
 from kithguard.core.snapshot import Snapshot
 from kithguard.detector.base import Detector

@@ -10,6 +10,8 @@ from typing import Any, Literal
 
 from kithguard.core.errors import InvalidRequest
 
+DEFAULT_EMBEDDER = "google/siglip-base-patch16-224"
+
 
 def setting(default: Any, help: str, **bounds: float) -> Any:
     return field(default=default, metadata={"help": help, **bounds})
@@ -51,6 +53,7 @@ class ModelSettings:
     device: Literal["auto", "cpu", "cuda"] = setting("auto", "Where the in-process model runs.")
     dtype: Literal["auto", "float32", "bfloat16"] = setting("auto", "The in-process model's number format.")
     resolution: int | None = setting(None, "Side of the tile that the model sees, in pixels.", min=28)
+    embedder: str = setting(DEFAULT_EMBEDDER, "Name or folder of the SigLIP or CLIP model that heads use.")
     max_queue: int = setting(32, "Frames that may wait for the model before callers get 429.", min=1)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from kithguard.core.access import Caller
-from kithguard.core.guideline import Published
+from kithguard.core.published import Published
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from kithguard.core.picture import Frame, Tile
+from kithguard.core.settings import DEFAULT_EMBEDDER
+from kithguard.core.trained import Basis
 
 # A question counts as answered by the first token of either word, however the model's tokenizer spaces it.
 YES_WORDS = ("Yes", " Yes")
@@ -18,6 +23,13 @@ class ModelInfo:
     # Changes whenever the same pixels and question could get another answer. Part of every cache key.
     revision: str
     tile: Tile
+    # Tells apart two sets of weights that go by one name, where the engine can see them.
+    weights: str | None = None
+    embedder: str = DEFAULT_EMBEDDER
+
+    @property
+    def basis(self) -> Basis:
+        return Basis(model=self.name, side=self.tile.side, weights=self.weights)
 
 
 @dataclass(frozen=True)
@@ -47,5 +59,11 @@ class Engine(Protocol):
 
     async def ask(self, looks: Sequence[Look]) -> list[list[float]]:
         """For each look and question, log P(yes) − log P(no). No question sees another."""
+
+    async def embed(self, frames: Sequence[Frame]) -> NDArray[np.float32]:
+        """One row of unit length for each frame. The embedder is loaded when it is first needed."""
+
+    async def generate(self, frame: Frame, instruction: str, max_tokens: int) -> str:
+        """The bare model's likeliest reply. It is for people to read, and never decides anything."""
 
     async def close(self) -> None: ...

@@ -15,15 +15,14 @@ from kithguard.core.settings import ModelSettings
 from kithguard.engines.device import choose_device, choose_dtype
 from kithguard.engines.model_files import fingerprint, model_folder
 
-DEFAULT_EMBEDDER = "google/siglip-base-patch16-224"
-
 _FRAMES_A_PASS = 32
 
 
 class Embedder:
     """Loading and embedding both block, so async code calls them in a thread."""
 
-    def __init__(self, settings: ModelSettings, name: str = DEFAULT_EMBEDDER) -> None:
+    def __init__(self, settings: ModelSettings, name: str | None = None) -> None:
+        name = name or settings.embedder
         folder = model_folder(name)
         kind = transformers.PreTrainedConfig.get_config_dict(folder)[0].get("model_type")
         if kind not in ("siglip", "clip"):

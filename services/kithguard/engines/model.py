@@ -1,7 +1,7 @@
 """One look, many questions: a vision-language model that answers them all in one forward pass."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, cast
@@ -52,7 +52,13 @@ class YesNoModel:
         self._family = FAMILIES[self.network.config.model_type](self.network, settings.resolution)
         self._language = self.network.get_decoder()
         self._lora = LoraSwitch(self.network)
-        self.info = ModelInfo(name, f"{fingerprint(folder)}:{self.dtype}", self._family.tile)
+        self.info = ModelInfo(
+            name,
+            f"{fingerprint(folder)}:{self.dtype}",
+            self._family.tile,
+            fingerprint(folder),
+            settings.embedder,
+        )
 
         pixel_config, _ = transformers.ImageProcessingMixin.get_image_processor_dict(folder)
         self._mean, self._deviation = (
@@ -80,22 +86,31 @@ class YesNoModel:
 
     @torch.no_grad()
     def ask(self, looks: Sequence[Look]) -> list[list[float]]:
-        images = self._encode([look.frame for look in looks])
+        images = self.encode([look.frame for look in looks])
         answers: list[list[float]] = [[] for _ in looks]
         for adapter in dict.fromkeys(look.adapter for look in looks):
             self._lora.use(adapter)
-            rows = (
-                (index, self._row(look.frame, images[look.frame.digest], questions))
-                for index, look in enumerate(looks)
-                if look.adapter == adapter
-                for questions in self._packs(look.questions)
-            )
-            for batch in _passes(rows):
-                for (index, _), values in zip(batch, self._read([row for _, row in batch]), strict=True):
-                    answers[index] += values.tolist()
+            chosen = [index for index, look in enumerate(looks) if look.adapter == adapter]
+            for index, values in zip(chosen, self.read([looks[i] for i in chosen], images), strict=True):
+                answers[index] = values.tolist()
         return answers
 
-    def _encode(self, frames: Sequence[Frame]) -> dict[str, torch.Tensor]:
+    def read(self, looks: Sequence[Look], images: Mapping[str, torch.Tensor]) -> list[torch.Tensor]:
+        """Each look's log-odds, from `encode`'s images, on the network as it stands. Gradients flow."""
+        rows = (
+            (index, self._row(look.frame, images[look.frame.digest], questions))
+            for index, look in enumerate(looks)
+            for questions in self._packs(look.questions)
+        )
+        parts: list[list[torch.Tensor]] = [[] for _ in looks]
+        for batch in _passes(rows):
+            for (index, _), values in zip(batch, self._read([row for _, row in batch]), strict=True):
+                parts[index].append(values)
+        return [torch.cat(values) if values else torch.empty(0) for values in parts]
+
+    @torch.no_grad()
+    def encode(self, frames: Sequence[Frame]) -> dict[str, torch.Tensor]:
+        """What the language model is shown of each frame, by digest. No adapter changes it."""
         images = {f.digest: self._encoded[f.digest] for f in frames if f.digest in self._encoded}
         fresh = sorted({frame for frame in frames if frame.digest not in images}, key=lambda f: f.size)
         for (width, height), same_size in groupby(fresh, key=lambda frame: frame.size):

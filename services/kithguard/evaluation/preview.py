@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from kithguard.core.errors import Overloaded, Unavailable
-from kithguard.core.guideline import Harm, Published
+from kithguard.core.guideline import Harm
+from kithguard.core.published import Published
 from kithguard.core.verdict import CommunityResult, Decision
 from kithguard.registry.models import Example, Flags, Flip, HarmPreview, Trial
 from kithguard.registry.preview import ReadImage

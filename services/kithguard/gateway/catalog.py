@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from kithguard.core import metrics
 from kithguard.core.errors import KithguardError, Unavailable
-from kithguard.core.guideline import Published
+from kithguard.core.published import Published
 from kithguard.core.snapshot import Snapshot
 from kithguard.core.verdict import CommunityResult
 from kithguard.gateway.routing import Router

@@ -9,10 +9,10 @@ from kithguard.core import metrics
 from kithguard.core.access import Caller
 from kithguard.core.decision import decide
 from kithguard.core.errors import KithguardError, Overloaded, Unavailable
-from kithguard.core.guideline import Published
 from kithguard.core.ids import new_id
 from kithguard.core.limits import MIB
 from kithguard.core.picture import Tile
+from kithguard.core.published import Published
 from kithguard.core.settings import GatewaySettings
 from kithguard.core.verdict import CommunityResult, ImageFacts, Verdict
 from kithguard.detector.base import Detector

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from kithguard.core.decision import decide_harm, most_severe
-from kithguard.core.guideline import Harm, Published
+from kithguard.core.guideline import Harm
+from kithguard.core.published import Published
 from kithguard.core.verdict import CommunityResult
 from kithguard.detector import scoring
 from kithguard.gateway.routing import Reading

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import Protocol
 
 from kithguard.core.access import Caller
-from kithguard.core.guideline import Published
+from kithguard.core.published import Published
 from kithguard.registry import examples, governance, versions
 from kithguard.registry.models import Example, Flags, Flip, HarmPreview, Preview, Trial
 from kithguard.registry.store import Store

@@ -9,7 +9,8 @@ from pydantic import ValidationError
 
 from kithguard.core.access import Caller, Role
 from kithguard.core.errors import Unavailable
-from kithguard.core.guideline import Guideline, Published
+from kithguard.core.guideline import Guideline
+from kithguard.core.published import Published
 from kithguard.core.snapshot import Snapshot
 from kithguard.transport.rpc import credentials, translate
 from kithguard.v1.registry_pb2 import RegistryChange, WatchRequest

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from kithguard import guidelines
 from kithguard.core.access import Caller, hash_token
-from kithguard.core.guideline import Published
+from kithguard.core.published import Published
 from kithguard.core.settings import StoreSettings
 from kithguard.core.snapshot import Snapshot
 from kithguard.registry import versions

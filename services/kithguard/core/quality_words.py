@@ -1,0 +1,28 @@
+"""A detector's measured quality, in plain words."""
+
+from kithguard.core.trained import HARMFUL_TO_VALIDATE, SAFE_TO_VALIDATE, Quality, rules_out_false_blocks
+
+
+def record_of(quality: Quality) -> str:
+    return (
+        f"catches {quality.caught} of {quality.harmful} harmful examples "
+        f"and wrongly flags {quality.false_flags} of {quality.safe} safe ones"
+    )
+
+
+def road_to_validation(quality: Quality) -> str:
+    if quality.validated:
+        return (
+            f"It is validated, so it may block: it would block {quality.blocked} of the harmful examples "
+            f"and {quality.false_blocks} of the safe ones."
+        )
+    safe = max(quality.safe, SAFE_TO_VALIDATE)
+    while not rules_out_false_blocks(quality.false_blocks, safe):
+        safe += 1
+    lacking = {"harmful": HARMFUL_TO_VALIDATE - quality.harmful, "safe": safe - quality.safe}
+    if more := " and ".join(f"{count} more {kind}" for kind, count in lacking.items() if count > 0):
+        return f"It is not validated, so it cannot block: that takes at least {more} examples."
+    return (
+        f"It is not validated, so it cannot block: it is sure of {quality.blocked} of the {quality.harmful} "
+        "harmful examples, and must be sure of half. Check the labels, or add examples like those it misses."
+    )

@@ -1,0 +1,1 @@
+"""Labelled sets, tables, splits and metrics."""

@@ -1,0 +1,1 @@
+"""What ratings say about a guideline."""

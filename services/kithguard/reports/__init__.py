@@ -1,0 +1,1 @@
+"""Self-contained, accessible HTML reports, and their plots."""

@@ -1,0 +1,1 @@
+"""The review queue, its ratings and their retention."""

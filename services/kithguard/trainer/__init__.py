@@ -1,0 +1,1 @@
+"""Learns detectors from labelled examples."""
