@@ -8,8 +8,8 @@ from PIL import Image
 
 from kithguard.core.errors import InvalidRequest
 from kithguard.core.picture import Frame
-from kithguard.core.settings import ModelSettings
-from kithguard.engines.embedding import DEFAULT_EMBEDDER, Embedder
+from kithguard.core.settings import DEFAULT_EMBEDDER, ModelSettings
+from kithguard.engines.embedding import Embedder
 from kithguard.engines.model_files import model_folder
 from tests.support.vllm_inputs import disc_frame
 
