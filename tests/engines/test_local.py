@@ -16,9 +16,10 @@ from kithguard.core.picture import Frame
 from kithguard.core.settings import ModelSettings
 from kithguard.engines import device, packing
 from kithguard.engines.base import NO_WORDS, YES_WORDS, Adapter, Look
+from kithguard.engines.local import LocalEngine
 from kithguard.engines.model import DEFAULT_MODEL, YesNoModel
 from kithguard.engines.model_files import fingerprint, model_folder
-from tests.support.tiny_models import tiny_llava, tiny_qwen
+from tests.support.tiny_models import tiny_llava, tiny_qwen, tiny_siglip
 
 QUESTIONS = ("Is there a person in this image?", "Is there a lake?", "Is there a", "Does it rain? ¿Llueve?")
 EXACT = {"device": "cpu", "dtype": "float32"}
@@ -51,16 +52,19 @@ def stock_network(name):
     return transformers.AutoModelForImageTextToText.from_pretrained(name, dtype=torch.float32)
 
 
-def stock_qwen(folder, frame, question, network=None):
+def stock_qwen_inputs(folder, frame, question):
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     pixels = transformers.Qwen2VLImageProcessorPil.from_pretrained(folder)(
         picture(frame), return_tensors="pt"
     )
     pads = "<|image_pad|>" * (pixels.image_grid_thw.prod().item() // 4)
     text = tokenizer(stock_prompt(tokenizer, question).replace("<|image_pad|>", pads), return_tensors="pt")
-    network = network or stock_network(folder)
-    kinds = (text.input_ids == network.config.image_token_id).int()
-    return stock_log_odds(network, tokenizer, {**text, **pixels, "mm_token_type_ids": kinds})
+    kinds = (text.input_ids == tokenizer.convert_tokens_to_ids("<|image_pad|>")).int()
+    return tokenizer, {**text, **pixels, "mm_token_type_ids": kinds}
+
+
+def stock_qwen(folder, frame, question, network=None):
+    return stock_log_odds(network or stock_network(folder), *stock_qwen_inputs(folder, frame, question))
 
 
 @pytest.fixture(scope="module")
@@ -122,6 +126,29 @@ def test_llava_answers_together_as_stock_transformers_does_alone(tmp_path, count
         ]
         assert together == pytest.approx(alone, abs=1e-3)
         assert max(alone) - min(alone) > 0.1
+
+
+def test_qwen_writes_what_stock_transformers_writes(qwen, qwen_folder):
+    frame = photo_frame(qwen.info.tile.size_for(16, 9))
+    tokenizer, inputs = stock_qwen_inputs(qwen_folder, frame, "Describe it.")
+    written = stock_network(qwen_folder).generate(**inputs, do_sample=False, max_new_tokens=12)[0, -12:]
+    assert qwen.generate(frame, "Describe it.", 12) == tokenizer.decode(written).strip()
+
+
+async def test_the_default_model_describes_a_photo_and_stops_by_itself(real_engine):
+    text = await real_engine.generate(photo_frame((512, 512)), "Describe this image in five words.", 40)
+    assert text.endswith(".") and "<" not in text
+    assert any(word in text.lower() for word in ("lake", "water", "building", "temple", "pagoda", "tree"))
+
+
+async def test_the_embedder_is_loaded_when_first_needed_and_a_failure_is_not_final(qwen_folder, tmp_path):
+    engine = LocalEngine(ModelSettings(model=qwen_folder, embedder=str(tmp_path), **EXACT))
+    frames = [photo_frame((168, 168))]
+    with pytest.raises(InvalidRequest, match="not a SigLIP"):
+        await engine.embed(frames)
+    tiny_siglip(tmp_path)
+    assert (await engine.embed(frames)).shape == (1, 32)
+    await engine.close()
 
 
 def test_hundreds_of_long_questions_get_the_answers_that_they_get_alone(qwen):

@@ -1,4 +1,4 @@
-"""Qwen2.5-VL and LLaVA-OneVision at toy sizes with random weights, saved as a hub folder would be."""
+"""Supported models at toy sizes with random weights, saved as a hub folder would be."""
 
 import torch
 import transformers
@@ -79,3 +79,16 @@ def tiny_llava(folder):
     )
     size = {"height": 56, "width": 56}
     return _save(folder, config, transformers.LlavaOnevisionImageProcessorPil(size=size))
+
+
+def tiny_siglip(folder):
+    """An embedder whose vectors have 32 numbers."""
+    small = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = transformers.SiglipConfig(
+        text_config={**small, "vocab_size": 8, "bos_token_id": 0, "eos_token_id": 2},
+        vision_config={**small, "image_size": 64},
+    )
+    torch.manual_seed(0)
+    transformers.SiglipModel(config).save_pretrained(folder)
+    transformers.SiglipImageProcessorPil(size={"height": 64, "width": 64}).save_pretrained(folder)
+    return str(folder)

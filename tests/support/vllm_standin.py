@@ -22,6 +22,11 @@ def standin_answer(digest, question, adapter_name=None):
     return hashlib.sha256(f"{digest} {question} {adapter_name}".encode()).digest()[0] / 16 - 8
 
 
+def standin_text(digest, max_tokens=64):
+    """What it writes about a frame, at a word a token."""
+    return " ".join(f"A picture known as {digest[:8]}.".split()[:max_tokens])
+
+
 def _recorded(path):
     return [exchange for exchange in tape()["session"] if exchange["path"] == path]
 
@@ -124,6 +129,9 @@ class StandIn(JsonServer):
         if not self._wait_in_queue(len(answers)):
             return recorded_error("queue_full")
         choices = [_choice(index, answer) for index, answer in enumerate(answers)]
+        if not request.get("logprobs"):
+            content = " " + standin_text(images[image["uuid"]], request["max_tokens"])
+            choices = [choices[0] | {"message": {"role": "assistant", "content": content}, "logprobs": None}]
         changed = {"choices": choices, "model": request["model"], "system_fingerprint": self.fingerprint}
         return 200, _recorded(BATCH)[0]["body"] | changed
 

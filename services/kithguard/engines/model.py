@@ -74,10 +74,11 @@ class YesNoModel:
         )
         self._before_image, _, self._after_image = prompt.partition(self._image_token)
 
-        # Only these rows of the output layer are ever read, so the rest of it is let go.
+        # An answer needs only these rows of the output layer.
         output = self.network.get_output_embeddings().weight
         self._yes, self._no = (output[self._single_tokens(words)].float() for words in (YES_WORDS, NO_WORDS))
-        self.network.set_output_embeddings(torch.nn.Identity())
+        stops = self.network.generation_config.eos_token_id
+        self._stops = {*self._tokenizer.all_special_ids, *(stops if isinstance(stops, list) else [stops])}
 
         # A frame is asked about again with another adapter, or after it shows a community.
         self._encoded: LRUCache[str, torch.Tensor] = LRUCache(64)
@@ -94,6 +95,27 @@ class YesNoModel:
             for index, values in zip(chosen, self.read([looks[i] for i in chosen], images), strict=True):
                 answers[index] = values.tolist()
         return answers
+
+    @torch.no_grad()
+    def generate(self, frame: Frame, instruction: str, max_tokens: int) -> str:
+        self._lora.use(None)
+        row = self._row(frame, self.encode([frame])[frame.digest], self._pack((instruction,))[0])
+        embeddings, positions = row.embeddings[None], row.positions[:, None].to(self.device)
+        cache = transformers.DynamicCache()
+        reply: list[int] = []
+        while len(reply) < max_tokens:
+            hidden = self._language(
+                inputs_embeds=embeddings,
+                position_ids=positions.squeeze(0),
+                cache=cache,
+                use_cache=True,
+            ).last_hidden_state
+            token = self.network.get_output_embeddings()(hidden[:, -1:]).argmax(2)
+            if int(token) in self._stops:
+                break
+            reply.append(int(token))
+            embeddings, positions = self._language.get_input_embeddings()(token), positions[..., -1:] + 1
+        return str(self._tokenizer.decode(reply)).strip()
 
     def read(self, looks: Sequence[Look], images: Mapping[str, torch.Tensor]) -> list[torch.Tensor]:
         """Each look's log-odds, from `encode`'s images, on the network as it stands. Gradients flow."""

@@ -18,8 +18,9 @@ from kithguard.engines.base import Look
 from kithguard.engines.vllm import VllmEngine
 from kithguard.engines.vllm.protocol import AnswerTokens, data_url, read_log_odds
 from tests.support.needs import ROOT
+from tests.support.tiny_models import tiny_siglip
 from tests.support.vllm_inputs import QUESTIONS, disc_frame, probabilities, run_session, session_looks
-from tests.support.vllm_standin import StandIn, standin_answer
+from tests.support.vllm_standin import StandIn, standin_answer, standin_text
 from tests.support.vllm_tape import BATCH, MODEL, Replay, frame_in, recorded_error, tape
 from tests.support.vllm_waiting import eventually
 
@@ -48,6 +49,35 @@ async def test_an_image_is_sent_once_for_all_its_questions(connect, server):
     assert [bool(image["image_url"]) for image in images] == [True, False, False, False]
     assert {image["uuid"] for image in images} == {LOOK.frame.digest}
     assert tuple(text["text"] for text in texts) == QUESTIONS
+
+
+async def test_text_comes_from_the_bare_model_and_from_the_next_replica_if_one_fails(connect, server):
+    with StandIn() as other:
+        engine = connect(server, other)
+
+        async def both_ready():
+            return "+" in (await engine.info()).revision
+
+        other.fingerprint = "another"
+        await eventually(both_ready)
+        for failing in (server, other):
+            failing.faults[BATCH].append((502, ""))
+            assert await engine.generate(LOOK.frame, "Describe it.", 3) == standin_text(LOOK.frame.digest, 3)
+            failing.faults[BATCH].clear()
+
+
+async def test_a_reply_without_text_is_an_outage(connect, server):
+    engine = connect(server)
+    await engine.info()
+    server.faults[BATCH].append((200, {"choices": [{"message": {"content": None}}]}))
+    with pytest.raises(Unavailable, match="no text"):
+        await engine.generate(LOOK.frame, "Describe it.", 3)
+
+
+async def test_frames_are_embedded_in_this_process(connect, server, tmp_path):
+    engine = connect(server, embedder=tiny_siglip(tmp_path))
+    assert (await engine.info()).embedder == str(tmp_path)
+    assert np.linalg.norm(await engine.embed([LOOK.frame] * 2), axis=1) == pytest.approx([1, 1], abs=1e-5)
 
 
 @given(st.integers(1, 9), st.integers(1, 9), st.randoms())

@@ -57,7 +57,8 @@ class Pool:
     def info(self) -> ModelInfo:
         infos = self._ready().values()
         # While a rollout mixes revisions, an answer could come from any of them.
-        return replace(next(iter(infos)), revision="+".join(sorted({info.revision for info in infos})))
+        revision = "+".join(sorted({info.revision for info in infos}))
+        return replace(next(iter(infos)), revision=revision, embedder=self._settings.embedder)
 
     def ranked(self, digest: str) -> list[Replica]:
         return sorted(self._ready(), key=lambda replica: preference(digest, replica.name), reverse=True)

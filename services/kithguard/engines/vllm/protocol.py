@@ -54,6 +54,18 @@ def batch_request(model: str, frame: Frame, questions: Sequence[str], tokens: An
     }
 
 
+def text_request(model: str, frame: Frame, instruction: str, max_tokens: int) -> dict[str, Any]:
+    messages = conversations(frame, [instruction])
+    return {"model": model, "messages": messages, "max_tokens": max_tokens, "temperature": 0}
+
+
+def read_text(reply: Any) -> str:
+    try:
+        return str.strip(reply["choices"][0]["message"]["content"])
+    except (LookupError, TypeError):
+        raise Unavailable("vLLM's reply has no text.") from None
+
+
 def read_log_odds(reply: Any, count: int, tokens: AnswerTokens) -> list[float]:
     try:
         choices = {choice["index"]: choice["logprobs"]["content"][0] for choice in reply["choices"]}

@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from kithguard.core.errors import KithguardError
+from kithguard.core.picture import Frame
 from kithguard.core.settings import ModelSettings
 from kithguard.engines.base import Look, ModelInfo
 from kithguard.engines.vllm.connection import Connection, ReplicaFailed, ReplicaSilent
@@ -40,12 +41,13 @@ class Replica:
         return self._model[0].info
 
     async def ask(self, look: Look) -> list[float]:
-        if self._model is None or self.info is None:
-            raise ReplicaFailed(self.problem or f"vLLM at {self.name} is restarting.")
-        served, loras = self._model
+        served, loras = self._ready()
         if look.adapter:
             return await loras.ask(look.frame, look.questions, look.adapter)
         return await served.ask(look.frame, look.questions)
+
+    async def generate(self, frame: Frame, instruction: str, max_tokens: int) -> str:
+        return await self._ready()[0].generate(frame, instruction, max_tokens)
 
     async def check(self) -> None:
         try:
@@ -63,6 +65,11 @@ class Replica:
     async def unload_adapters(self, unused_for: float) -> None:
         if self._model and self.info:
             await self._model[1].unload_unused(unused_for)
+
+    def _ready(self) -> tuple[ServedModel, Loras]:
+        if self._model is None or self.info is None:
+            raise ReplicaFailed(self.problem or f"vLLM at {self.name} is restarting.")
+        return self._model
 
     async def _check(self) -> None:
         await self._connection.fetch("/health", seconds=self._timing.check_within)

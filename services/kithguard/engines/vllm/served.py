@@ -48,6 +48,10 @@ class ServedModel:
                 raise ReplicaFailed(f"vLLM at {self.connection.name} has restarted with other settings.")
         return answers
 
+    async def generate(self, frame: Frame, instruction: str, max_tokens: int) -> str:
+        request = protocol.text_request(self.info.name, frame, instruction, max_tokens)
+        return protocol.read_text(await _complete(self.connection, request))
+
     async def probe(self, adapter: str | None = None) -> list[float]:
         return await self.ask(probe_frame(self.info.tile), PROBE_QUESTIONS, adapter)
 
