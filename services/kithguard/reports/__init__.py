@@ -1,1 +1,1 @@
-"""Self-contained, accessible HTML reports, and their plots."""
+"""Self-contained, accessible HTML pages, and the tables and plots in them."""
