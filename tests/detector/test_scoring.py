@@ -4,13 +4,13 @@ from hypothesis import strategies as st
 
 from kithguard.core.decision import decide_harm
 from kithguard.core.guideline import Harm
-from kithguard.detector.scoring import score
+from kithguard.detector.scoring import Seen, score
 
 HARM = Harm(
     id="h", title="H", only_if="gate", questions=[{"ask": "a", "safe": "no"}, {"ask": "b", "safe": "yes"}]
 )
 ASKS = ("gate", "a", "b")
-answers = st.fixed_dictionaries(dict.fromkeys(ASKS, st.floats(-1e6, 1e6)))
+answers = st.fixed_dictionaries(dict.fromkeys(ASKS, st.floats(-1e6, 1e6))).map(Seen)
 thresholds = st.dictionaries(st.sampled_from(ASKS), st.floats(1e-6, 1 - 1e-6))
 
 
@@ -34,7 +34,7 @@ def test_an_animation_scores_as_its_worst_frame(frames, thresholds):
 
 
 def test_a_threshold_moves_where_a_question_flags():
-    frame = {"gate": 5.0, "a": 1.0, "b": 5.0}
+    frame = Seen({"gate": 5.0, "a": 1.0, "b": 5.0})
     assert score(HARM, [frame], {}).status == "flagged"
     assert score(HARM, [frame], {"a": 0.8}).status == "clear"
 
@@ -44,5 +44,5 @@ def test_a_threshold_moves_where_a_question_flags():
     [("block", True, "block"), ("block", False, "review"), ("review", True, "review")],
 )
 def test_a_flag_blocks_only_when_asked_to_and_validated(action, validated, decision):
-    flagged = score(HARM, [dict.fromkeys(ASKS, 5.0)], {}).model_copy(update={"validated": validated})
+    flagged = score(HARM, [Seen(dict.fromkeys(ASKS, 5.0))], {}).model_copy(update={"validated": validated})
     assert decide_harm(HARM.model_copy(update={"action": action}), flagged) == decision

@@ -53,6 +53,7 @@ ROUTES = {
     f"GET {C}/versions": INSIDERS,
     f"GET {V}": INSIDERS,
     f"GET {V}/diff": INSIDERS,
+    f"GET {V}/detectors": INSIDERS,
     f"POST {V}/preview": STEWARDS,
     f"GET {C}/examples": STEWARDS,
     f"GET {C}/export": STEWARDS,

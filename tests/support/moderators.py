@@ -5,6 +5,7 @@ import io
 import random
 from contextlib import aclosing, asynccontextmanager
 
+import numpy as np
 from PIL import Image
 
 from kithguard.cli.wiring import built_in_snapshot
@@ -30,6 +31,7 @@ class ScriptedEngine:
         self.yes = set(yes)
         self.model = ModelInfo(model, "1", Tile(32))
         self.batches = []
+        self.embedded = 0
         self.down = False
         self.running = asyncio.Event()
         self.running.set()
@@ -50,6 +52,17 @@ class ScriptedEngine:
         self.batches.append(list(looks))
         await self.running.wait()
         return [[self.answer(look.frame, question) for question in look.questions] for look in looks]
+
+    async def embed(self, frames):
+        """The image's average colour, so that a test can paint what a head will see."""
+        colours = np.array(
+            [np.frombuffer(f.rgb, np.uint8).reshape(-1, 3).mean(0) + 1 for f in frames], np.float32
+        )
+        self.embedded += len(frames)
+        return colours / np.linalg.norm(colours, axis=1, keepdims=True)
+
+    async def generate(self, frame, instruction, max_tokens):
+        return "A scripted description. It was cut sh"
 
     async def close(self):
         pass

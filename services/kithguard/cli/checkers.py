@@ -26,7 +26,7 @@ async def local_checker(
     # Before the model loads, which takes a while.
     known_communities(communities, snapshot.communities)
     usable_prompt(prompt, "--prompt")
-    async with wiring.open_moderator(model, GatewaySettings(), snapshot) as moderator:
+    async with wiring.open_moderator(model, GatewaySettings(), snapshot, store) as moderator:
 
         async def moderate(image: bytes) -> dict[str, Any]:
             request = ModerationRequest(image, prompt, communities=communities)

@@ -5,6 +5,7 @@ import itertools
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack, aclosing, suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 import grpc
@@ -27,7 +28,7 @@ from kithguard.gateway.catalog import Catalog
 from kithguard.gateway.gate import Gate, is_loopback
 from kithguard.gateway.grpc_api import ModerationService
 from kithguard.gateway.moderator import Moderator
-from kithguard.registry.remote import remote_watch
+from kithguard.registry.remote import remote_adapter, remote_watch
 from kithguard.transport import rpc
 from kithguard.transport.server import Server
 
@@ -54,7 +55,9 @@ async def run_all(
         await catalog.update(registry.snapshot())
         _check_switches(settings, catalog)
         async with (
-            aclosing(Moderator(catalog, settings, wiring.open_detector(model))) as moderator,
+            aclosing(
+                Moderator(catalog, settings, wiring.open_detector(model, wiring.stored_adapters(store)))
+            ) as moderator,
             in_background(catalog.follow(lambda: watch(registry))),
         ):
             mount_all(server, registry, moderator, open_to_loopback=is_loopback(listen.host))
@@ -97,12 +100,15 @@ async def _try_first_snapshot(catalog: Catalog, registries: Sequence[grpc.aio.Ch
                 return
 
 
-async def run_detector(listen: ListenSettings, peers: PeerSettings, model: ModelSettings) -> None:
+async def run_detector(
+    listen: ListenSettings, peers: PeerSettings, model: ModelSettings, registries: Sequence[str]
+) -> None:
     token = peers.required_token()
     if model.engine == "vllm":
         return_frames_to_the_system()
     server = Server(listen, rebalance=True)
-    async with aclosing(wiring.open_detector(model)) as detector:
+    adapters = partial(remote_adapter, [rpc.open_channel(address, peers) for address in registries], token)
+    async with aclosing(wiring.open_detector(model, adapters)) as detector:
         DetectorService(detector, token).add_to(server.grpc)
         server.add_health(detector.info, ["kithguard.v1.Detector"])
         await _run(server)

@@ -98,7 +98,7 @@ def _in_process(store: StoreSettings, model: ModelSettings, closing: AsyncExitSt
         pass
 
     app = create_app()
-    app.include_router(routes(registry, _PreviewerOnDemand(model), servers_notice_by_watching))
+    app.include_router(routes(registry, _PreviewerOnDemand(model, store), servers_notice_by_watching))
 
     async def directly(scope: "Scope", receive: "Receive", send: "Send") -> None:
         await app({**scope, DIRECT_ACCESS: True}, receive, send)
@@ -109,8 +109,9 @@ def _in_process(store: StoreSettings, model: ModelSettings, closing: AsyncExitSt
 class _PreviewerOnDemand:
     """Loads the model only if there turn out to be examples to run it on."""
 
-    def __init__(self, model: ModelSettings) -> None:
+    def __init__(self, model: ModelSettings, store: StoreSettings) -> None:
         self._model = model
+        self._store = store
 
     async def compare(
         self, before: "Published | None", after: "Published", examples: Sequence["Example"], read: "ReadImage"
@@ -118,5 +119,5 @@ class _PreviewerOnDemand:
         from kithguard.cli.wiring import open_moderator
         from kithguard.evaluation.preview import ModelPreviewer
 
-        async with open_moderator(self._model, GatewaySettings()) as moderator:
+        async with open_moderator(self._model, GatewaySettings(), store=self._store) as moderator:
             return await ModelPreviewer(moderator).compare(before, after, examples, read)

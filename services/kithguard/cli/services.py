@@ -7,6 +7,7 @@ import typer
 
 from kithguard.cli.options import with_settings
 from kithguard.core.settings import (
+    AdapterSourceSettings,
     GatewaySettings,
     ListenSettings,
     ModelSettings,
@@ -43,11 +44,13 @@ def gateway(
 
 
 @with_settings
-def detector(listen: ListenSettings, peers: PeerSettings, model: ModelSettings) -> None:
+def detector(
+    listen: ListenSettings, peers: PeerSettings, model: ModelSettings, source: AdapterSourceSettings
+) -> None:
     """Run a detector: it puts gateways' questions to the model."""
     from kithguard.cli.processes import run_detector
 
-    _run("detector", listen, run_detector(listen, peers, model))
+    _run("detector", listen, run_detector(listen, peers, model, source.registry))
 
 
 @with_settings

@@ -13,6 +13,7 @@ from kithguard.core.settings import GatewaySettings, ModelSettings, PeerSettings
 from kithguard.core.snapshot import Snapshot
 from kithguard.detector.base import Detector
 from kithguard.detector.batching import BatchingDetector
+from kithguard.detector.shelf import AdapterShelf, FetchAdapter
 from kithguard.engines.base import Engine
 from kithguard.gateway.catalog import Catalog
 from kithguard.gateway.moderator import Moderator
@@ -22,8 +23,19 @@ if TYPE_CHECKING:
     from kithguard.registry.service import Registry
 
 
-def open_detector(settings: ModelSettings) -> Detector:
-    return BatchingDetector(_open_engine(settings), settings.max_queue)
+def open_detector(settings: ModelSettings, adapters: FetchAdapter | None = None) -> Detector:
+    shelf = AdapterShelf(settings.adapter_dir, adapters) if adapters else None
+    return BatchingDetector(_open_engine(settings), settings.max_queue, shelf)
+
+
+def stored_adapters(store: StoreSettings) -> FetchAdapter:
+    async def fetch(content_hash: str) -> dict[str, bytes]:
+        from kithguard.registry.blobs import Blobs
+        from kithguard.registry.detectors import fetch_adapter
+
+        return await fetch_adapter(Blobs(store), content_hash)
+
+    return fetch
 
 
 def _open_engine(settings: ModelSettings) -> Engine:
@@ -78,12 +90,15 @@ def built_in_snapshot() -> Snapshot:
 
 @asynccontextmanager
 async def open_moderator(
-    model: ModelSettings, gateway: GatewaySettings, snapshot: Snapshot | None = None
+    model: ModelSettings,
+    gateway: GatewaySettings,
+    snapshot: Snapshot | None = None,
+    store: StoreSettings | None = None,
 ) -> AsyncIterator[Moderator]:
-    """A moderator in this process that judges by one snapshot for as long as it lives."""
+    """A moderator in this process that judges by one snapshot for as long as it lives. Adapters come from `store`."""
     catalog = Catalog(clock=lambda: 0)
     await catalog.update(snapshot or built_in_snapshot())
-    moderator = Moderator(catalog, gateway, open_detector(model))
+    moderator = Moderator(catalog, gateway, open_detector(model, store and stored_adapters(store)))
     try:
         yield moderator
     finally:

@@ -16,7 +16,7 @@ def most_severe(decisions: Iterable[Decision]) -> Decision:
 def decide_harm(harm: Harm, result: HarmResult) -> Decision:
     if result.status != "flagged":
         return "allow"
-    return "block" if harm.action == "block" and result.validated else "review"
+    return "block" if harm.action == "block" and result.sure_enough_to_block else "review"
 
 
 def decide(checked: Sequence[tuple[str, CommunityResult]], *, sampled: bool) -> tuple[Decision, str]:

@@ -1,7 +1,6 @@
 """A community's guideline: when it applies, and the harms it names."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
@@ -20,6 +19,7 @@ from pydantic import (
 
 from kithguard.core import limits
 from kithguard.core.errors import TooLarge
+from kithguard.core.model_names import is_named_after
 
 
 def _keyword(value: Any) -> Any:
@@ -83,6 +83,11 @@ class Harm(_Part):
         """Everything the model is asked in order to judge this harm."""
         return (*self.only_if, *(question.ask for question in self.questions))
 
+    @cached_property
+    def questions_hash(self) -> str:
+        asked = [self.only_if, [(question.ask, question.safe) for question in self.questions]]
+        return hashlib.sha256(orjson.dumps(asked)).hexdigest()
+
 
 class Ambiguous(_Part):
     phrases: tuple[Phrase, ...] = Field(min_length=1, description="Phrases that ask for this community…")
@@ -144,9 +149,7 @@ class Guideline(_Part):
         """A model in a folder has the thresholds of the model that the folder is named after."""
         if model in self.thresholds:
             return self.thresholds[model]
-        folders = re.split(r"[/\\]|--", model.lower())
-        named = (asks for name, asks in self.thresholds.items() if name.rpartition("/")[2].lower() in folders)
-        return next(named, {})
+        return next((asks for name, asks in self.thresholds.items() if is_named_after(model, name)), {})
 
     def to_data(self) -> dict[str, Any]:
         """The guideline as it would be written, without the fields left at their defaults."""

@@ -15,6 +15,9 @@ MODERATIONS = Counter("kithguard_moderations", "Images, by decision or error cod
 DECISIONS = Counter("kithguard_decisions", "Each community's decisions.", ["community", "decision"])
 HARMS = Counter("kithguard_harms", "Each harm's results.", ["community", "harm", "status"])
 UNCHECKED = Counter("kithguard_unchecked", "Times that a community could not be checked.", ["community"])
+UNUSED_DETECTORS = Counter(
+    "kithguard_unused_detectors", "Times that a head or adapter no longer fitted.", ["community", "harm"]
+)
 CACHE_LOOKUPS = Counter("kithguard_cache_lookups", "Look-ups of a frame's answers.", ["tier", "result"])
 GUIDELINE_VERSION = Gauge("kithguard_guideline_version", "The version in use.", ["community"])
 QUEUE_DEPTH = Gauge("kithguard_queue_depth", "Frames waiting for the model, or being answered.")

@@ -1,6 +1,24 @@
 """A detector's measured quality, in plain words."""
 
-from kithguard.core.trained import HARMFUL_TO_VALIDATE, SAFE_TO_VALIDATE, Quality, rules_out_false_blocks
+from kithguard.core.guideline import Harm
+from kithguard.core.trained import (
+    HARMFUL_TO_VALIDATE,
+    SAFE_TO_VALIDATE,
+    HarmDetector,
+    Quality,
+    rules_out_false_blocks,
+)
+
+
+def standing_of(detector: HarmDetector, harm: Harm) -> str:
+    if not detector.asks_as(harm):
+        return (
+            "Its questions have changed since it was trained, so the questions alone decide "
+            "and it is not validated. Train it again."
+        )
+    if detector.quality is None:
+        return "It has not been measured, so it is not validated and cannot block."
+    return f"On examples that it had not seen, it {record_of(detector.quality)}. {road_to_validation(detector.quality)}"
 
 
 def record_of(quality: Quality) -> str:

@@ -54,6 +54,7 @@ class ModelSettings:
     dtype: Literal["auto", "float32", "bfloat16"] = setting("auto", "The in-process model's number format.")
     resolution: int | None = setting(None, "Side of the tile that the model sees, in pixels.", min=28)
     embedder: str = setting(DEFAULT_EMBEDDER, "Name or folder of the SigLIP or CLIP model that heads use.")
+    adapter_dir: Path = setting(Path("~/.cache/kithguard/adapters"), "Adapters in use. vLLM must see it too.")
     max_queue: int = setting(32, "Frames that may wait for the model before callers get 429.", min=1)
 
 
@@ -76,6 +77,11 @@ class UpstreamSettings:
     detector: Sequence[str] = setting(
         (), "A detector's gRPC HOST:PORT, or COMMUNITY=HOST:PORT for one community's own. Repeatable."
     )
+
+
+@dataclass(frozen=True)
+class AdapterSourceSettings:
+    registry: Sequence[str] = setting((), "A registry's gRPC HOST:PORT, to fetch adapters from. Repeatable.")
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,17 @@
 """What training adds to a version: a detector for each harm that it learned, and how well that did."""
 
 import hashlib
+from collections.abc import Mapping
+from functools import cached_property
 from math import exp, lgamma, log
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
-import orjson
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, computed_field, model_validator
 
 from kithguard.core.guideline import Guideline, Harm, Id, Line
+from kithguard.core.model_names import same_model
 
+ADAPTER_FILES = ("adapter_config.json", "adapter_model.safetensors")
 HARMFUL_TO_VALIDATE = 20
 SAFE_TO_VALIDATE = 60
 _MOST_FALSE_BLOCKS = 0.05
@@ -19,7 +22,9 @@ Count = Annotated[int, Field(ge=0)]
 
 
 class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, allow_inf_nan=False, ser_json_bytes="base64", val_json_bytes="base64"
+    )
 
 
 class Quality(_Part):
@@ -65,8 +70,10 @@ class Head(_Part):
     bias: float
     answer_weights: tuple[float, ...] = Field(description="One for each thing that the harm asks, in order.")
     embedder: Line
-    embedding_weights: tuple[float, ...]
-    centres: tuple[tuple[float, ...], ...] = Field(description="Mean embeddings of clusters of its examples.")
+    embedding_weights: bytes = Field(min_length=4, description="Little-endian float32.")
+    centres: bytes = Field(
+        min_length=4, description="Rows of the same: the means of clusters of its examples."
+    )
     familiar_from: float = Field(description="Less alike to every centre, an image is unlike its examples.")
 
 
@@ -98,11 +105,23 @@ class HarmDetector(_Part):
         return self
 
     @property
+    def kind(self) -> Literal["head", "adapter"]:
+        return "head" if self.head else "adapter"
+
+    @cached_property
     def validated(self) -> bool:
         return self.block_from is not None and self.quality is not None and self.quality.validated
 
     def asks_as(self, harm: Harm) -> bool:
-        return self.questions_hash == questions_hash(harm)
+        return self.questions_hash == harm.questions_hash
+
+    def fits(self, serving: Basis, embedder: str) -> bool:
+        fitted = self.basis
+        if fitted.side != serving.side or (self.head and not same_model(self.head.embedder, embedder)):
+            return False
+        if fitted.weights and serving.weights:
+            return fitted.weights == serving.weights
+        return same_model(fitted.model, serving.model)
 
 
 class Trained(_Part):
@@ -117,9 +136,10 @@ class Trained(_Part):
         return {detector.adapter for detector in self.harms.values() if detector.adapter}
 
 
-def questions_hash(harm: Harm) -> str:
-    asked = [harm.only_if, [(question.ask, question.safe) for question in harm.questions]]
-    return hashlib.sha256(orjson.dumps(asked)).hexdigest()
+def adapter_hash(files: Mapping[str, bytes]) -> str:
+    return hashlib.sha256(
+        b"".join(hashlib.sha256(files[name]).digest() for name in ADAPTER_FILES)
+    ).hexdigest()
 
 
 def image_mark(sha256: str) -> str:

@@ -27,11 +27,21 @@ class HarmResult(BaseModel):
     score: float | None
     threshold: float
     validated: bool
+    detector: Literal["head", "adapter"] | None = Field(
+        default=None, exclude_if=_is_unset, description="What was trained for the harm, if it gave the score."
+    )
+    blocks_from: float | None = Field(
+        default=None, exclude_if=_is_unset, description="The score from which a validated harm may block."
+    )
     evidence: list[Evidence]
     advice: str | None = Field(default=None, exclude_if=_is_unset)
     frame: int | None = Field(
         default=None, exclude_if=_is_unset, description="Which checked frame scored worst, from 0."
     )
+
+    @property
+    def sure_enough_to_block(self) -> bool:
+        return self.validated and self.status == "flagged" and (self.score or 0) >= (self.blocks_from or 0)
 
 
 class CommunityResult(BaseModel):

@@ -4,13 +4,18 @@ import asyncio
 import logging
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from kithguard.core import metrics
 from kithguard.core.errors import KithguardError, Overloaded, Unavailable
 from kithguard.core.picture import Frame
 from kithguard.core.tasks import stop
-from kithguard.detector.base import Answers
+from kithguard.detector.base import Answers, Embedding
+from kithguard.detector.shelf import AdapterShelf
 from kithguard.engines.base import Engine, Look, ModelInfo
 
 log = logging.getLogger(__name__)
@@ -24,7 +29,9 @@ class _Job:
 
 
 class BatchingDetector:
-    def __init__(self, engine: Engine, max_queue: int) -> None:
+    def __init__(self, engine: Engine, max_queue: int, shelf: AdapterShelf | None = None) -> None:
+        self._shelf = shelf
+        self._unbatched = 0
         self._engine = engine
         self._max_queue = max_queue
         # Keeps order like a queue, and lets a cancelled job leave from the middle.
@@ -36,10 +43,12 @@ class BatchingDetector:
     async def info(self) -> ModelInfo:
         return await self._engine.info()
 
-    async def ask(self, frame: Frame, questions: tuple[str, ...]) -> Answers:
-        if len(self._waiting) >= self._max_queue:
-            raise Overloaded("The model's queue is full.", retry_after=math.ceil(self._batch_seconds))
-        job = _Job(Look(frame, questions))
+    async def ask(self, frame: Frame, questions: tuple[str, ...], adapter: str | None = None) -> Answers:
+        if adapter and not self._shelf:
+            raise Unavailable("The detector has no --registry from which to fetch the community's adapter.")
+        look = Look(frame, questions, await self._shelf.take(adapter) if adapter and self._shelf else None)
+        self._check_room(len(self._waiting))
+        job = _Job(look)
         self._waiting[job] = None
         self._arrived.set()
         try:
@@ -51,9 +60,36 @@ class BatchingDetector:
             raise answers
         return answers
 
+    async def embed(self, frame: Frame) -> Embedding:
+        with self._beside_the_queue("embed"):
+            model, (vector,) = await self._engine.info(), await self._engine.embed([frame])
+        if not np.isfinite(vector).all():
+            raise Unavailable("The embedder did not give a finite vector.")
+        return Embedding(model, vector)
+
+    async def generate(self, frame: Frame, instruction: str, max_tokens: int) -> str:
+        with self._beside_the_queue("generate"):
+            return await self._engine.generate(frame, instruction, max_tokens)
+
     async def aclose(self) -> None:
         await stop(*self._workers)
         await self._engine.close()
+
+    def _check_room(self, taken: int) -> None:
+        if taken >= self._max_queue:
+            raise Overloaded("The model's queue is full.", retry_after=math.ceil(self._batch_seconds))
+
+    @contextmanager
+    def _beside_the_queue(self, stage: str) -> Iterator[None]:
+        self._check_room(self._unbatched - self._engine.batch_size * self._engine.concurrency)
+        self._unbatched += 1
+        try:
+            with metrics.STAGE_SECONDS.labels(stage).time():
+                yield
+        except Exception as error:  # whatever the engine raises, the caller hears of an outage
+            raise _as_outage(error) from None
+        finally:
+            self._unbatched -= 1
 
     async def _work(self) -> None:
         while True:
@@ -85,12 +121,18 @@ class BatchingDetector:
                 for job in batch:
                     await self._answer([job])
                 return
-            if not isinstance(error, KithguardError):
-                log.exception("The engine failed.")
-            outcomes = [error if isinstance(error, KithguardError) else Unavailable("The model failed.")]
+            outcomes = [_as_outage(error)]
         for job, outcome in zip(batch, outcomes, strict=True):
             if not job.answers.done():
                 job.answers.set_result(outcome)
+
+
+def _as_outage(error: Exception) -> KithguardError:
+    # The request was checked long before, so a refusal here is the operator's to mend.
+    if isinstance(error, KithguardError):
+        return Unavailable(error.detail) if error.status == 400 else error
+    log.exception("The engine failed.")
+    return Unavailable("The model failed.")
 
 
 def _checked(look: Look, answers: Answers) -> Answers | Unavailable:

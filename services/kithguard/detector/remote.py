@@ -5,15 +5,17 @@ import logging
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import grpc
+import numpy as np
 
 from kithguard.core import metrics
 from kithguard.core.errors import KithguardError, Overloaded, Unavailable
 from kithguard.core.picture import Frame, Tile
 from kithguard.core.settings import PeerSettings
 from kithguard.core.tasks import stop
-from kithguard.detector.base import Answers
+from kithguard.detector.base import Answers, Embedding
 from kithguard.engines.base import ModelInfo
 from kithguard.transport import rpc
 from kithguard.v1 import detector_pb2 as pb
@@ -58,8 +60,23 @@ class RemoteDetector:
             raise Unavailable(self._state)
         return self._state
 
-    async def ask(self, frame: Frame, questions: tuple[str, ...]) -> Answers:
-        request = pb.AskRequest(width=frame.size[0], height=frame.size[1], rgb=frame.rgb, questions=questions)
+    async def ask(self, frame: Frame, questions: tuple[str, ...], adapter: str | None = None) -> Answers:
+        response = await self._call(
+            "Ask", pb.AskRequest(**_pixels(frame), questions=questions, adapter=adapter)
+        )
+        if response.adapter != (adapter or ""):
+            raise Unavailable("The detector did not apply the community's adapter; upgrade it.")
+        return Answers(_model(response.model), list(response.log_odds))
+
+    async def embed(self, frame: Frame) -> Embedding:
+        response = await self._call("Embed", pb.EmbedRequest(**_pixels(frame)))
+        return Embedding(_model(response.model), np.array(response.vector, np.float32))
+
+    async def generate(self, frame: Frame, instruction: str, max_tokens: int) -> str:
+        request = pb.GenerateRequest(**_pixels(frame), instruction=instruction, max_tokens=max_tokens)
+        return str((await self._call("Generate", request)).text)
+
+    async def _call(self, method: str, request: object) -> Any:
         tried: list[_Replica] = []
         errors: list[KithguardError] = []
         full = None
@@ -74,8 +91,7 @@ class RemoteDetector:
             replica.in_flight += 1
             replica.last_used = time.monotonic()
             try:
-                response = await replica.stub.Ask(request, metadata=rpc.credentials(self._token))
-                return Answers(_model(response.model), list(response.log_odds))
+                return await getattr(replica.stub, method)(request, metadata=rpc.credentials(self._token))
             except grpc.aio.AioRpcError as failure:
                 errors.append(error := rpc.translate(failure))
                 if isinstance(error, Overloaded):
@@ -122,4 +138,9 @@ class RemoteDetector:
 
 
 def _model(message: pb.Model) -> ModelInfo:
-    return ModelInfo(message.name, message.revision, Tile(message.tile_side, message.tile_step or None))
+    tile = Tile(message.tile_side, message.tile_step or None)
+    return ModelInfo(message.name, message.revision, tile, message.weights or None, message.embedder)
+
+
+def _pixels(frame: Frame) -> dict[str, Any]:
+    return {"width": frame.size[0], "height": frame.size[1], "rgb": frame.rgb}

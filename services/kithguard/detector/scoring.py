@@ -1,11 +1,15 @@
-"""From the model's answers to a harm's score. A harm reads its own questions and no others."""
+"""From the model's outputs to a harm's score. A harm reads its own questions and no others."""
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from kithguard.core.guideline import Harm
+from kithguard.core.trained import HarmDetector
 from kithguard.core.verdict import Evidence, HarmResult
+from kithguard.detector import heads
+from kithguard.detector.base import Vector
 
 # One frame's log-odds of yes, by question.
 FrameAnswers = Mapping[str, float]
@@ -13,6 +17,16 @@ FrameAnswers = Mapping[str, float]
 Thresholds = Mapping[str, float]
 
 THRESHOLD = 0.5
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What the models made of one frame."""
+
+    answers: FrameAnswers
+    # By adapter.
+    adapted: Mapping[str, FrameAnswers] = field(default_factory=dict)
+    embedding: Vector | None = None
 
 
 def says_yes(ask: str, answers: FrameAnswers, thresholds: Thresholds) -> bool:
@@ -23,41 +37,84 @@ def skipped(harm: Harm, why: str, evidence: Sequence[Evidence] = ()) -> HarmResu
     return _result(harm, status="skipped", why=why, score=None, evidence=list(evidence))
 
 
-def score(harm: Harm, frames: Sequence[FrameAnswers], thresholds: Thresholds) -> HarmResult:
-    """The result on the frame that scores worst."""
-    results = [_score_frame(harm, answers, thresholds) for answers in frames]
+def score(
+    harm: Harm, frames: Sequence[Seen], thresholds: Thresholds, detector: HarmDetector | None = None
+) -> HarmResult:
+    """The result on the frame that fares worst."""
+    results = [_score_frame(harm, seen, thresholds, detector) for seen in frames]
     if len(results) == 1 or all(result.score is None for result in results):
         return results[0]
-    scores = {index: result.score for index, result in enumerate(results) if result.score is not None}
+    scores = {
+        index: (result.sure_enough_to_block, result.status == "flagged", result.score)
+        for index, result in enumerate(results)
+        if result.score is not None
+    }
     worst = max(scores, key=scores.__getitem__)
     return results[worst].model_copy(update={"frame": worst})
 
 
-def _score_frame(harm: Harm, answers: FrameAnswers, thresholds: Thresholds) -> HarmResult:
-    """The worst answer, shifted so that every question flags from a score of 0.5."""
-    conditions = [_evidence(ask, answers, thresholds) for ask in harm.only_if]
+def worst_margin(harm: Harm, answers: FrameAnswers, thresholds: Thresholds) -> float:
+    """How far the worst answer is past its threshold, in log-odds. From 0 it flags."""
+    margins = [answers[q.ask] - _log_odds(thresholds.get(q.ask, THRESHOLD)) for q in harm.questions]
+    # An answer right at its threshold is a yes.
+    return max(m if q.safe == "no" else -m - 1e-9 for q, m in zip(harm.questions, margins, strict=True))
+
+
+def _score_frame(harm: Harm, seen: Seen, thresholds: Thresholds, detector: HarmDetector | None) -> HarmResult:
+    conditions = [_evidence(ask, seen.answers, thresholds) for ask in harm.only_if]
     for condition in conditions:
         if condition.answer == "no":
             return skipped(harm, f'the answer to "{condition.question}" is no', conditions)
-    evidence, flagged, worst = [], False, -math.inf
-    for question in harm.questions:
-        evidence.append(said := _evidence(question.ask, answers, thresholds))
-        flagged |= said.answer != question.safe
-        margin = answers[question.ask] - _log_odds(said.yes_from)
-        worst = max(worst, margin if question.safe == "no" else -margin)
-    return _result(
+    answers = seen.answers
+    if detector and detector.adapter:
+        answers = seen.adapted[detector.adapter]
+        thresholds = {
+            q.ask: _probability(detector.flag_from if q.safe == "no" else -detector.flag_from)
+            for q in harm.questions
+        }
+    evidence = [_evidence(question.ask, answers, thresholds) for question in harm.questions] + conditions
+    if detector is None:
+        return _judged(harm, worst_margin(harm, answers, thresholds), evidence)
+    if detector.head is None:
+        return _judged_by(detector, harm, worst_margin(harm, answers, {}), evidence)
+    assert seen.embedding is not None
+    if heads.is_familiar(detector.head, seen.embedding):
+        log_odds = heads.log_odds(detector.head, [answers[ask] for ask in harm.asks], seen.embedding)
+        return _judged_by(detector, harm, log_odds, evidence)
+    why = "the image is unlike those that the harm was trained on, so its questions decide"
+    return _judged(harm, worst_margin(harm, answers, thresholds), evidence, why=why)
+
+
+def _judged_by(detector: HarmDetector, harm: Harm, log_odds: float, evidence: list[Evidence]) -> HarmResult:
+    blocks_from = None
+    if detector.validated and detector.block_from is not None:
+        blocks_from = _probability(max(detector.block_from - detector.flag_from, 0))
+    return _judged(
         harm,
-        status="flagged" if flagged else "clear",
-        score=_probability(worst if flagged else min(worst, -1e-9)),
-        evidence=evidence + conditions,
-        advice=harm.advice if flagged else None,
+        log_odds - detector.flag_from,
+        evidence,
+        detector=detector.kind,
+        validated=detector.validated,
+        blocks_from=blocks_from,
     )
 
 
-def _result(harm: Harm, **outcome: Any) -> HarmResult:
-    # Only a detector measured on held-out examples is validated, and questions alone are not.
+def _judged(harm: Harm, margin: float, evidence: list[Evidence], **more: Any) -> HarmResult:
+    """Scores are shifted so that every harm flags from 0.5."""
+    flagged = margin >= 0
+    return _result(
+        harm,
+        status="flagged" if flagged else "clear",
+        score=_probability(margin if flagged else min(margin, -1e-9)),
+        evidence=evidence,
+        advice=harm.advice if flagged else None,
+        **more,
+    )
+
+
+def _result(harm: Harm, *, validated: bool = False, **outcome: Any) -> HarmResult:
     return HarmResult(
-        id=harm.id, code=harm.code, title=harm.title, threshold=THRESHOLD, validated=False, **outcome
+        id=harm.id, code=harm.code, title=harm.title, threshold=THRESHOLD, validated=validated, **outcome
     )
 
 
@@ -71,7 +128,7 @@ def _evidence(ask: str, answers: FrameAnswers, thresholds: Thresholds) -> Eviden
 
 
 def _log_odds(probability: float) -> float:
-    return math.log(probability / (1 - probability))
+    return math.log(max(probability, 1e-300) / max(1 - probability, 1e-300))
 
 
 def _probability(log_odds: float) -> float:

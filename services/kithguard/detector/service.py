@@ -28,14 +28,38 @@ class DetectorService:
     async def Ask(self, request: pb.AskRequest, context: rpc.Context) -> pb.AskResponse:
         async with observed_call(context, "Detector/Ask"):
             await rpc.require_service_token(context, self._token)
-            rgb = request.rgb
-            if not rgb or len(rgb) != 3 * request.width * request.height or not request.questions:
-                raise InvalidRequest("Send width × height RGB pixels and at least one question.")
-            frame = Frame.of((request.width, request.height), rgb)
-            answers = await self._detector.ask(frame, tuple(request.questions))
-            return pb.AskResponse(model=_message(answers.model), log_odds=answers.log_odds)
+            if not request.questions:
+                raise InvalidRequest("Send at least one question.")
+            adapter = request.adapter or None
+            answers = await self._detector.ask(_frame(request), tuple(request.questions), adapter)
+            return pb.AskResponse(model=_message(answers.model), log_odds=answers.log_odds, adapter=adapter)
+
+    async def Embed(self, request: pb.EmbedRequest, context: rpc.Context) -> pb.EmbedResponse:
+        async with observed_call(context, "Detector/Embed"):
+            await rpc.require_service_token(context, self._token)
+            embedding = await self._detector.embed(_frame(request))
+            return pb.EmbedResponse(model=_message(embedding.model), vector=embedding.vector.tolist())
+
+    async def Generate(self, request: pb.GenerateRequest, context: rpc.Context) -> pb.GenerateResponse:
+        async with observed_call(context, "Detector/Generate"):
+            await rpc.require_service_token(context, self._token)
+            text = await self._detector.generate(_frame(request), request.instruction, request.max_tokens)
+            return pb.GenerateResponse(text=text)
+
+
+def _frame(request: pb.AskRequest | pb.EmbedRequest | pb.GenerateRequest) -> Frame:
+    rgb = request.rgb
+    if not rgb or len(rgb) != 3 * request.width * request.height:
+        raise InvalidRequest("Send width × height RGB pixels.")
+    return Frame.of((request.width, request.height), rgb)
 
 
 def _message(model: ModelInfo) -> pb.Model:
-    tile = model.tile
-    return pb.Model(name=model.name, revision=model.revision, tile_side=tile.side, tile_step=tile.step)
+    return pb.Model(
+        name=model.name,
+        revision=model.revision,
+        tile_side=model.tile.side,
+        tile_step=model.tile.step,
+        weights=model.weights,
+        embedder=model.embedder,
+    )

@@ -1,4 +1,4 @@
-"""The cache of model outputs, keyed by pixels, model revision and question. It never needs invalidating."""
+"""The cache of model outputs, keyed by pixels, model, adapter and question. It never needs invalidating."""
 
 import functools
 import hashlib
@@ -9,6 +9,7 @@ from contextlib import suppress
 from cachetools import LRUCache
 
 from kithguard.core import metrics
+from kithguard.detector.base import Vector
 from kithguard.engines.base import ModelInfo
 from kithguard.gateway.redis_link import RedisLink
 
@@ -21,10 +22,20 @@ class AnswerCache:
     def __init__(self, frames: int, redis: RedisLink | None) -> None:
         self._memory: LRUCache[str, dict[str, float]] = LRUCache(frames * _ANSWERS_A_FRAME, _weight)
         self._redis = redis
+        # Never in Redis: much of an image can be told from its embedding.
+        self._embeddings: LRUCache[tuple[str, str], Vector] = LRUCache(frames)
 
-    async def get(self, model: ModelInfo, digest: str, questions: Sequence[str]) -> dict[str, float]:
+    def embedding(self, model: ModelInfo, digest: str) -> Vector | None:
+        return self._embeddings.get((model.embedder, _key(model, None, digest)))
+
+    def put_embedding(self, model: ModelInfo, digest: str, vector: Vector) -> None:
+        self._embeddings[model.embedder, _key(model, None, digest)] = vector
+
+    async def get(
+        self, model: ModelInfo, adapter: str | None, digest: str, questions: Sequence[str]
+    ) -> dict[str, float]:
         """Whichever of the answers are known."""
-        key = _key(model, digest)
+        key = _key(model, adapter, digest)
         known = self._memory.get(key, {})
         found = {ask: known[ask] for ask in questions if ask in known}
         missing = [ask for ask in questions if ask not in found]
@@ -39,8 +50,10 @@ class AnswerCache:
             _count("redis", hit=len(found) == len(questions))
         return found
 
-    async def put(self, model: ModelInfo, digest: str, answers: Mapping[str, float]) -> None:
-        key = _key(model, digest)
+    async def put(
+        self, model: ModelInfo, adapter: str | None, digest: str, answers: Mapping[str, float]
+    ) -> None:
+        key = _key(model, adapter, digest)
         merged = {**self._memory.get(key, {}), **answers}
         if _weight(merged) <= self._memory.maxsize:
             self._memory[key] = merged
@@ -51,8 +64,8 @@ class AnswerCache:
             await self._redis.attempt(write.execute)
 
 
-def _key(model: ModelInfo, digest: str) -> str:
-    return f"kithguard:answers:{_short(f'{model.name} {model.revision}')}:{digest}"
+def _key(model: ModelInfo, adapter: str | None, digest: str) -> str:
+    return f"kithguard:answers:{_short(f'{model.name} {model.revision} {adapter}')}:{digest}"
 
 
 @functools.lru_cache(4096)

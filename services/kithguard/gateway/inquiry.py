@@ -8,11 +8,11 @@ from kithguard.core import metrics
 from kithguard.core.errors import KithguardError
 from kithguard.core.settings import GatewaySettings
 from kithguard.core.verdict import CommunityResult
-from kithguard.detector.scoring import FrameAnswers, says_yes
+from kithguard.detector.scoring import Seen, says_yes
 from kithguard.engines.base import ModelInfo
 from kithguard.gateway.catalog import Rules
 from kithguard.gateway.images import OpenedImage
-from kithguard.gateway.panel import Panel
+from kithguard.gateway.panel import Needs, Panel
 from kithguard.gateway.plan import Plan
 from kithguard.gateway.routing import Reading
 
@@ -42,16 +42,18 @@ class Inquiry:
         unsure = [
             id_ for id_ in self._recognisable() if id_ not in self.plans or not self.plans[id_].asked_for
         ]
-        for id_, frames in (await self._ask(source, {id_: [self._shows(id_)] for id_ in unsure})).items():
+        for id_, frames in (
+            await self._ask(source, {id_: Needs([self._shows(id_)]) for id_ in unsure})
+        ).items():
             if self._is_shown(id_, frames):
                 self.plans.pop(id_, None)
                 self._select(id_, "the source image shows this community", asked_for=True)
 
     async def check(self, image: OpenedImage) -> None:
-        questions = {id_: plan.questions for id_, plan in self.plans.items()}
+        questions = {id_: plan.needs for id_, plan in self.plans.items()}
         if self.prompt is None:
             # Recognition rides along with the first look; a community that it finds takes a second.
-            questions = {id_: [self._shows(id_)] for id_ in self._recognisable()} | questions
+            questions = {id_: Needs([self._shows(id_)]) for id_ in self._recognisable()} | questions
         answers = await self._ask(image, questions)
         found = [
             id_ for id_, frames in answers.items() if id_ not in self.plans and self._is_shown(id_, frames)
@@ -59,12 +61,10 @@ class Inquiry:
         for id_ in found:
             del answers[id_]
             self._select(id_, "there is no prompt, and the image shows this community", asked_for=False)
-        answers |= await self._ask(image, {id_: self.plans[id_].questions for id_ in found})
+        answers |= await self._ask(image, {id_: self.plans[id_].needs for id_ in found})
         for id_, plan in self.plans.items():
             if id_ not in self.failures:
-                self.checked[id_] = plan.result(
-                    answers[id_], self.model.name, shadow=id_ in self.settings.shadow
-                )
+                self.checked[id_] = plan.result(answers[id_], shadow=id_ in self.settings.shadow)
 
     def report(self) -> list[CommunityResult]:
         """Every published community, in the order of their ids."""
@@ -78,11 +78,11 @@ class Inquiry:
 
     def _select(self, id_: str, why: str, *, asked_for: bool) -> None:
         if id_ not in self.plans and id_ not in self.settings.off:
-            self.plans[id_] = Plan(self.rules.communities[id_], why, self.prompt, asked_for=asked_for)
+            self.plans[id_] = Plan(
+                self.rules.communities[id_], self.model, why, self.prompt, asked_for=asked_for
+            )
 
-    async def _ask(
-        self, image: OpenedImage, questions: Mapping[str, list[str]]
-    ) -> dict[str, Sequence[FrameAnswers]]:
+    async def _ask(self, image: OpenedImage, questions: Mapping[str, Needs]) -> dict[str, Sequence[Seen]]:
         answers = {}
         outcomes = await self.panel.ask(image, self.model, questions, keep=self.keep) if questions else {}
         for id_, outcome in outcomes.items():
@@ -100,9 +100,9 @@ class Inquiry:
     def _shows(self, id_: str) -> str:
         return self.rules.communities[id_].guideline.applies.image_shows or ""
 
-    def _is_shown(self, id_: str, frames: Sequence[FrameAnswers]) -> bool:
+    def _is_shown(self, id_: str, frames: Sequence[Seen]) -> bool:
         thresholds = self.rules.communities[id_].guideline.thresholds_for(self.model.name)
-        return any(says_yes(self._shows(id_), answers, thresholds) for answers in frames)
+        return any(says_yes(self._shows(id_), seen.answers, thresholds) for seen in frames)
 
     def _unchecked(self, id_: str, status: Literal["off", "unavailable"], why: str) -> CommunityResult:
         version = self.rules.communities[id_].version

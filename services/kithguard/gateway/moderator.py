@@ -18,6 +18,7 @@ from kithguard.core.verdict import CommunityResult, ImageFacts, Verdict
 from kithguard.detector.base import Detector
 from kithguard.gateway.cache import AnswerCache
 from kithguard.gateway.catalog import Catalog
+from kithguard.gateway.description import describe
 from kithguard.gateway.images import ImageOpener, OpenedImage
 from kithguard.gateway.inquiry import Inquiry
 from kithguard.gateway.memory import BodyBudget
@@ -79,13 +80,18 @@ class Moderator:
 
         def route() -> Plan:
             reading = Router([published.guideline]).read(prompt) if prompt else None
-            return Plan(published, "the community is taken as asked for", reading, asked_for=True)
+            return Plan(published, model, "the community is taken as asked for", reading, asked_for=True)
 
         plan = await asyncio.wrap_future(self._slow_reading.submit(route))
-        outcome = (await self._panel.ask(opened, model, {id_: plan.questions}, keep=True))[id_]
+        outcome = (await self._panel.ask(opened, model, {id_: plan.needs}, keep=True))[id_]
         if isinstance(outcome, KithguardError):
             raise _unchecked({id_: outcome})
-        return plan.result(outcome, model.name)
+        return plan.result(outcome)
+
+    async def describe(self, image: bytes) -> str:
+        """A model-written description of the image, or of an animation's first frame."""
+        opened = await self._images.open(image, (await self._panel.model()).tile, keep=False)
+        return await describe(self._panel, await opened.frame(0))
 
     async def check_ready(self) -> None:
         """Raises unless an ordinary image can get a verdict. Other communities may be down."""

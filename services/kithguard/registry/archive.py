@@ -1,4 +1,4 @@
-"""Moves a community between servers as one zip file: its versions, audit trail and examples.
+"""Moves a community between servers as one zip file: its versions, adapters, audit trail and examples.
 
 Tokens and approvals stay behind. They vouch for people, and only to the server that issued them.
 """
@@ -17,7 +17,9 @@ from kithguard.core import limits
 from kithguard.core.access import Caller
 from kithguard.core.errors import Conflict, Forbidden, InvalidRequest, TooLarge, invalid_fields
 from kithguard.core.guideline import Guideline, Id
-from kithguard.registry import communities, examples, versions
+from kithguard.core.published import Published
+from kithguard.core.trained import Trained
+from kithguard.registry import communities, detectors, examples, versions
 from kithguard.registry.models import AuditEntry, Example, Reason, Shape, Status, Tag, VersionNumber
 from kithguard.registry.service import FIRST_START
 from kithguard.registry.store import Change, Store, View
@@ -36,10 +38,11 @@ class _Version(Shape):
     created_at: AwareDatetime
     published_at: AwareDatetime | None
     guideline: Guideline
+    trained: Trained = Field(default_factory=Trained)
 
 
 class _Manifest(Shape):
-    format: Literal[1]
+    format: Literal[1, 2]
     id: Id
     retired: bool
     versions: list[_Version] = Field(min_length=1)
@@ -53,19 +56,20 @@ class _Manifest(Shape):
                 raise ValueError(f"version {number} is missing, out of order or another community's")
         return self
 
+    @property
+    def adapters(self) -> set[str]:
+        return {adapter for entry in self.versions for adapter in entry.trained.adapters}
+
 
 def export(store: Store, caller: Caller, community: str, out: IO[bytes]) -> None:
     with store.view(caller) as view:
         current = view.community(community)
         rows = (versions.load(view, community, n + 1) for n in range(versions.latest(view, community)))
         manifest = _Manifest(
-            format=1,
+            format=2,
             id=community,
             retired=current.retired,
-            versions=[
-                _Version.model_validate({**row._asdict(), "guideline": versions.parse(row)}, extra="ignore")
-                for row in rows
-            ],
+            versions=[_exported(row) for row in rows],
             audit=communities.entries(view, community),
             examples=examples.stored(view, community),
         )
@@ -74,6 +78,15 @@ def export(store: Store, caller: Caller, community: str, out: IO[bytes]) -> None
         for example in manifest.examples:
             key = examples.image_key(example.id)
             archive.writestr(key, store.blobs.get(key))
+        for adapter in manifest.adapters:
+            for key in detectors.adapter_keys(adapter).values():
+                archive.writestr(key, store.blobs.get(key))
+
+
+def _exported(row: Record) -> _Version:
+    content = versions.released(row)
+    more = {"guideline": content.guideline, "trained": content.trained}
+    return _Version.model_validate(row._asdict() | more, extra="ignore")
 
 
 def import_community(store: Store, caller: Caller, source: IO[bytes], reason: str | None) -> Status:
@@ -95,6 +108,10 @@ def import_community(store: Store, caller: Caller, source: IO[bytes], reason: st
                     f"The image of the example {example.id} is not the one that was exported."
                 )
             images.append(examples.put_image(store, example, image))
+        for adapter in manifest.adapters:
+            keys = detectors.adapter_keys(adapter)
+            files = {name: _member(archive, key, limits.ADAPTER_BYTES) for name, key in keys.items()}
+            detectors.put_adapter_files(store.blobs, adapter, files)
         with store.change(caller, reason) as change:
             _save_history(change, manifest, shares)
             for example, row in zip(manifest.examples, images, strict=True):
@@ -123,14 +140,17 @@ def _save_history(change: Change, manifest: _Manifest, shares: list[float]) -> N
     # The starter stays version 1. Unless the export begins with the same one, its versions follow it.
     first = manifest.versions[0]
     shared = (
-        starter is not None and first.published_at and first.guideline.content_hash == starter.content_hash
+        starter is not None
+        and first.published_at
+        and Published(1, first.guideline, first.trained).content_hash == starter.content_hash
     )
     shift = 1 if starter and not shared else 0
     published = 1 if starter else None
     for entry, share in list(zip(manifest.versions, shares, strict=True))[1 if shared else 0 :]:
         number = entry.version + shift
         about = {"author": entry.author, "reason": entry.reason, "created_at": entry.created_at.timestamp()}
-        versions.save(change, entry.guideline, share, number, entry.base and entry.base + shift, **about)
+        content = Published(number, entry.guideline, entry.trained)
+        versions.save(change, content, share, entry.base and entry.base + shift, **about)
         if entry.published_at:
             published = number
             when = entry.published_at.timestamp()

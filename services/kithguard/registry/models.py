@@ -17,6 +17,9 @@ from pydantic import (
 
 from kithguard.core.access import Role
 from kithguard.core.guideline import Guideline, Id
+from kithguard.core.published import Published
+from kithguard.core.quality_words import standing_of
+from kithguard.core.trained import Quality
 from kithguard.core.verdict import Decision
 
 LAST_VERSION = 2**31 - 1
@@ -102,9 +105,36 @@ class VersionSummary(Shape):
     published_at: datetime | None
 
 
+class DetectorSummary(Shape):
+    kind: Literal["head", "adapter"]
+    model: str
+    in_use: bool = Field(description="False once the harm's questions have changed.")
+    validated: bool
+    quality: Quality | None
+    untrained: Quality | None = Field(description="The questions alone, on the same examples.")
+    summary: str
+
+    @classmethod
+    def of(cls, version: Published) -> dict[str, Self]:
+        return {
+            harm.id: cls(
+                kind=detector.kind,
+                model=detector.basis.model,
+                in_use=detector.asks_as(harm),
+                validated=detector.validated and detector.asks_as(harm),
+                quality=detector.quality,
+                untrained=detector.untrained,
+                summary=standing_of(detector, harm),
+            )
+            for harm in version.guideline.harms
+            if (detector := version.trained.harms.get(harm.id))
+        }
+
+
 class Version(VersionSummary):
     id: str
     guideline: Guideline
+    detectors: dict[str, DetectorSummary] = Field(description="By harm id, for the harms that are trained.")
     approvals: list[Approval]
     needs: list[str] = Field(description="What stands between a draft and publishing.")
 

@@ -25,10 +25,10 @@ async def preview(store: Store, previewer: Previewer, caller: Caller, community:
         with store.view(caller) as view:
             live = view.community(community).published
             row = versions.load(view, community, number)
-            before = Published(live, versions.parse(versions.load(view, community, live))) if live else None
+            before = versions.released(versions.load(view, community, live)) if live else None
             return (
                 before,
-                Published(number, versions.parse(row)),
+                versions.released(row),
                 row.ordinary_share,
                 examples.stored(view, community),
             )

@@ -1,7 +1,7 @@
 """Follows a registry in another process. Imports no database code."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from typing import cast
 
 import grpc
@@ -12,12 +12,14 @@ from kithguard.core.errors import Unavailable
 from kithguard.core.guideline import Guideline
 from kithguard.core.published import Published
 from kithguard.core.snapshot import Snapshot
+from kithguard.core.trained import Trained
 from kithguard.transport.rpc import credentials, translate
-from kithguard.v1.registry_pb2 import RegistryChange, WatchRequest
+from kithguard.v1.registry_pb2 import AdapterRequest, RegistryChange, WatchRequest
 from kithguard.v1.registry_pb2_grpc import RegistryStub
 
 # Five missed heartbeats.
 _SILENCE_SECONDS = 10.0
+_ADAPTER_SECONDS = 300.0
 
 
 async def remote_watch(
@@ -49,11 +51,30 @@ async def remote_watch(
         stream.cancel()
 
 
+async def remote_adapter(
+    channels: Sequence[grpc.aio.Channel], token: str, content_hash: str
+) -> dict[str, bytes]:
+    reason = "The detector has no --registry."
+    for channel in channels:
+        try:
+            reply = await RegistryStub(channel).GetAdapter(  # type: ignore[no-untyped-call]
+                AdapterRequest(content_hash=content_hash),
+                metadata=credentials(token),
+                timeout=_ADAPTER_SECONDS,
+            )
+        except grpc.aio.AioRpcError as error:
+            reason = translate(error).detail
+        else:
+            return dict(reply.files)
+    raise Unavailable(reason)
+
+
 def _apply(change: RegistryChange, communities: dict[str, Published], callers: dict[str, Caller]) -> None:
     match change.WhichOneof("change"):
         case "published":
             guideline = Guideline.model_validate_json(change.published.guideline_json)
-            communities[guideline.id] = Published(change.published.version, guideline)
+            trained = Trained.model_validate_json(change.published.trained_json or b"{}")
+            communities[guideline.id] = Published(change.published.version, guideline, trained)
         case "withdrawn_community":
             del communities[change.withdrawn_community]
         case "token":

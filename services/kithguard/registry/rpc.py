@@ -1,4 +1,4 @@
-"""Serves the watch stream to gateways in other processes."""
+"""Serves gateways and detectors in other processes."""
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing
@@ -9,11 +9,20 @@ import orjson
 
 from kithguard.core.errors import InvalidRequest, KithguardError
 from kithguard.core.snapshot import Snapshot
+from kithguard.registry.detectors import fetch_adapter
 from kithguard.registry.service import Registry
 from kithguard.registry.watch import watch
+from kithguard.transport.observe import observed_call
 from kithguard.transport.rpc import Context, abort, require_service_token
 from kithguard.v1 import registry_pb2_grpc
-from kithguard.v1.registry_pb2 import PublishedGuideline, RegistryChange, TokenInForce, WatchRequest
+from kithguard.v1.registry_pb2 import (
+    AdapterFiles,
+    AdapterRequest,
+    PublishedGuideline,
+    RegistryChange,
+    TokenInForce,
+    WatchRequest,
+)
 
 SERVICE_NAME = "kithguard.v1.Registry"
 
@@ -42,6 +51,11 @@ class _Service(registry_pb2_grpc.RegistryServicer):
         except KithguardError as error:
             await abort(context, error)
 
+    async def GetAdapter(self, request: AdapterRequest, context: Context) -> AdapterFiles:
+        async with observed_call(context, "Registry/GetAdapter"):
+            await require_service_token(context, self._service_token)
+            return AdapterFiles(files=await fetch_adapter(self._registry.blobs, request.content_hash))
+
 
 def _changes(before: Snapshot, after: Snapshot) -> Iterator[RegistryChange]:
     """One small message for each change, so that no number of communities is too many."""
@@ -50,8 +64,12 @@ def _changes(before: Snapshot, after: Snapshot) -> Iterator[RegistryChange]:
             yield RegistryChange(withdrawn_community=name)
         for name, live in after.communities.items():
             if before.communities.get(name) is not live:
-                text = orjson.dumps(live.guideline.to_data())
-                yield RegistryChange(published=PublishedGuideline(version=live.version, guideline_json=text))
+                published = PublishedGuideline(
+                    version=live.version,
+                    guideline_json=orjson.dumps(live.guideline.to_data()),
+                    trained_json=live.trained.model_dump_json().encode(),
+                )
+                yield RegistryChange(published=published)
         for token_hash in before.callers_by_token_hash.keys() - after.callers_by_token_hash.keys():
             yield RegistryChange(withdrawn_token_hash=token_hash)
         for token_hash, caller in after.callers_by_token_hash.items():

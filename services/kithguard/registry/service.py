@@ -79,8 +79,8 @@ def _in_force(view: View, known: Snapshot) -> dict[str, Published]:
     for name, number, content_hash in sorted(view.sql.execute(query)):
         live = known.communities.get(name)
         # After a restore from backup, a number can come to name other content.
-        if live is None or (live.version, live.guideline.content_hash) != (number, content_hash):
-            live = Published(number, versions.parse(versions.load(view, name, number)))
+        if live is None or (live.version, live.content_hash) != (number, content_hash):
+            live = versions.released(versions.load(view, name, number))
         in_force[name] = live
     return in_force
 

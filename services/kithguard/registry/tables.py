@@ -62,8 +62,10 @@ versions = Table(
     Column("author", Text, nullable=False),
     Column("reason", Text),
     Column("created_at", Double, nullable=False),
-    # Last, so that SQLite reads the other columns without walking past it.
+    # Last, so that SQLite reads the other columns without walking past these.
     Column("guideline", Text, nullable=False),
+    # Its heads and adapters, if it has any.
+    Column("trained", Text),
 )
 
 publications = Table(

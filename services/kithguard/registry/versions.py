@@ -10,18 +10,23 @@ from kithguard.core.access import Caller
 from kithguard.core.errors import Conflict, InvalidRequest, NotFound, PreconditionFailed
 from kithguard.core.guideline import Guideline
 from kithguard.core.guideline_file import GuidelineFile
+from kithguard.core.published import Published
+from kithguard.core.trained import Trained
 from kithguard.registry import governance
 from kithguard.registry.diff import describe_changes
+from kithguard.registry.diff_training import describe_training
 from kithguard.registry.governance import Motion
-from kithguard.registry.models import Diff, Version, VersionSummary
+from kithguard.registry.models import DetectorSummary, Diff, Version, VersionSummary
 from kithguard.registry.store import Change, Store, View, require_insider
 from kithguard.registry.tables import Record, approvals, communities, publications, versions
 
 # The versions that an If-Match header names; None when there is no condition.
 Expected = Collection[str] | None
 
+_CONTENT = versions.c.guideline, versions.c.trained
 _SUMMARIES = select(
-    *(column for column in versions.c if column is not versions.c.guideline), publications.c.published_at
+    *(column for column in versions.c if column.name not in ("guideline", "trained")),
+    publications.c.published_at,
 ).select_from(versions.outerjoin(publications))
 
 
@@ -36,7 +41,7 @@ def history(store: Store, caller: Caller, community: str) -> list[VersionSummary
 
 def show(store: Store, caller: Caller, community: str, number: int) -> Version:
     with store.view(caller) as view:
-        return _describe(view, community, number)
+        return describe(view, community, number)
 
 
 def diff(store: Store, caller: Caller, community: str, number: int, against: int | None) -> Diff:
@@ -45,8 +50,10 @@ def diff(store: Store, caller: Caller, community: str, number: int, against: int
         view.community(community)
         row = load(view, community, number)
         against = against or row.base
-        before = parse(load(view, community, against)) if against else None
-    return Diff(version=number, against=against, changes=describe_changes(before, parse(row)))
+        before = released(load(view, community, against)) if against else None
+    after = released(row)
+    changes = describe_changes(before and before.guideline, after.guideline)
+    return Diff(version=number, against=against, changes=[*changes, *describe_training(before, after)])
 
 
 def draft(
@@ -67,8 +74,9 @@ def draft(
             base = file.base
             if change.sql.scalar(select(publications).filter_by(community=community, version=base)) is None:
                 raise Conflict(f"The file's base is version {base}, which {community} never published.")
-        number = add_draft(change, file.guideline, share, base, "Drafted version {}.")
-        return _describe(change, community, number)
+        trained = released(load(change, community, base)).trained if base else Trained()
+        number = add_draft(change, file.guideline, share, base, "Drafted version {}.", trained)
+        return describe(change, community, number)
 
 
 def approve(store: Store, caller: Caller, community: str, number: int, reason: str | None) -> Version:
@@ -79,7 +87,7 @@ def approve(store: Store, caller: Caller, community: str, number: int, reason: s
         _check_open(governance.governed(change, community, admin_has_a_say=bool(motion.breadth)), row)
         governance.approve(change, motion)
         change.record(community, "approved", f"Approved version {number} ({row.content_hash}).", number)
-        return _describe(change, community, number)
+        return describe(change, community, number)
 
 
 def publish(
@@ -98,7 +106,7 @@ def publish(
         names = ", ".join(approval.name for approval in governance.approvers(change, motion))
         change.record(community, "published", f"Published version {number}, approved by {names}.", number)
         put_in_force(change, community, number, undo_to=current.published)
-        return _describe(change, community, number)
+        return describe(change, community, number)
 
 
 def roll_back(
@@ -119,7 +127,7 @@ def roll_back(
         if earlier == current.published:
             raise Conflict(f"Version {earlier} is the published version already.")
         detail = f"Drafted version {{}} as a copy of version {earlier}."
-        number = add_draft(change, guideline, share, current.published, detail)
+        number = add_draft(change, guideline, share, current.published, detail, released(row).trained)
         # An undo waives the second maintainer. It waives the admin only if it reaches no further than now.
         now = parse(load(change, community, current.published)).applies
         reaches_further = not now.always and now != guideline.applies
@@ -128,7 +136,7 @@ def roll_back(
             detail = f"Undid version {current.published} by publishing version {number}."
             change.record(community, "rolled-back", detail, number)
             put_in_force(change, community, number, undo_to=None)
-        return _describe(change, community, number)
+        return describe(change, community, number)
 
 
 def found(change: Change, community: str) -> None:
@@ -136,24 +144,31 @@ def found(change: Change, community: str) -> None:
     change.record(community, "created", f"Created the community {community}.")
 
 
-def add_draft(change: Change, guideline: Guideline, share: float, base: int | None, detail: str) -> int:
+def add_draft(
+    change: Change,
+    guideline: Guideline,
+    share: float,
+    base: int | None,
+    detail: str,
+    trained: Trained | None = None,
+) -> int:
     """The author counts as having approved it. `detail` has a {} for the new version's number."""
     number = latest(change, guideline.id) + 1
     about = {"author": change.caller.name, "reason": change.reason, "created_at": change.now}
-    governance.approve(change, _publishing(save(change, guideline, share, number, base, **about)))
+    version = Published(number, guideline, (trained or Trained()).for_harms_of(guideline))
+    governance.approve(change, _publishing(save(change, version, share, base, **about)))
     change.record(guideline.id, "drafted", detail.format(number), number)
     return number
 
 
-def save(
-    change: Change, guideline: Guideline, share: float, number: int, base: int | None, **about: Any
-) -> Record:
+def save(change: Change, version: Published, share: float, base: int | None, **about: Any) -> Record:
     row = insert(versions).values(
-        community=guideline.id,
-        version=number,
+        community=version.guideline.id,
+        version=version.version,
         base=base,
-        guideline=orjson.dumps(guideline.to_data()).decode(),
-        content_hash=guideline.content_hash,
+        guideline=orjson.dumps(version.guideline.to_data()).decode(),
+        trained=version.trained.model_dump_json() if version.trained.harms else None,
+        content_hash=version.content_hash,
         ordinary_share=share,
         **about,
     )
@@ -171,7 +186,7 @@ def put_in_force(change: Change, community: str, number: int, *, undo_to: int | 
 
 
 def load(view: View, community: str, number: int) -> Record:
-    query = _SUMMARIES.add_columns(versions.c.guideline)
+    query = _SUMMARIES.add_columns(*_CONTENT)
     if row := view.sql.execute(
         query.where(versions.c.community == community, versions.c.version == number)
     ).first():
@@ -185,6 +200,10 @@ def latest(view: View, community: str) -> int:
 
 def parse(row: Record) -> Guideline:
     return Guideline.model_validate_json(row.guideline)
+
+
+def released(row: Record) -> Published:
+    return Published(row.version, parse(row), Trained.model_validate_json(row.trained or "{}"))
 
 
 def _publishing(row: Record) -> Motion:
@@ -225,7 +244,7 @@ def _summary(row: Record, current: Record) -> dict[str, Any]:
     return {**row._asdict(), "state": state}
 
 
-def _describe(view: View, community: str, number: int) -> Version:
+def describe(view: View, community: str, number: int) -> Version:
     current = view.community(community)
     row = load(view, community, number)
     motion = _publishing(row)
@@ -235,5 +254,11 @@ def _describe(view: View, community: str, number: int) -> Version:
         needs = [_new_base(current, row)]
     else:
         needs = governance.lacking(view, motion)
-    more = {"id": community, "guideline": parse(row), "approvals": governance.approvers(view, motion)}
+    content = released(row)
+    more = {
+        "id": community,
+        "guideline": content.guideline,
+        "detectors": DetectorSummary.of(content),
+        "approvals": governance.approvers(view, motion),
+    }
     return Version.model_validate({**_summary(row, current), **more, "needs": needs}, extra="ignore")

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bkithguard/v1/detector.proto\x12\x0ckithguard.v1\"\x11\n\x0f\x44\x65scribeRequest\"`\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\t\x12\x11\n\ttile_side\x18\x03 \x01(\r\x12\x16\n\ttile_step\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\x0c\n\n_tile_step\"K\n\nAskRequest\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x0b\n\x03rgb\x18\x03 \x01(\x0c\x12\x11\n\tquestions\x18\x04 \x03(\t\"C\n\x0b\x41skResponse\x12\x10\n\x08log_odds\x18\x01 \x03(\x01\x12\"\n\x05model\x18\x02 \x01(\x0b\x32\x13.kithguard.v1.Model2\x86\x01\n\x08\x44\x65tector\x12>\n\x08\x44\x65scribe\x12\x1d.kithguard.v1.DescribeRequest\x1a\x13.kithguard.v1.Model\x12:\n\x03\x41sk\x12\x18.kithguard.v1.AskRequest\x1a\x19.kithguard.v1.AskResponseb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bkithguard/v1/detector.proto\x12\x0ckithguard.v1\"\x11\n\x0f\x44\x65scribeRequest\"\x94\x01\n\x05Model\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x10\n\x08revision\x18\x02 \x01(\t\x12\x11\n\ttile_side\x18\x03 \x01(\r\x12\x16\n\ttile_step\x18\x04 \x01(\rH\x00\x88\x01\x01\x12\x14\n\x07weights\x18\x05 \x01(\tH\x01\x88\x01\x01\x12\x10\n\x08\x65mbedder\x18\x06 \x01(\tB\x0c\n\n_tile_stepB\n\n\x08_weights\"m\n\nAskRequest\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x0b\n\x03rgb\x18\x03 \x01(\x0c\x12\x11\n\tquestions\x18\x04 \x03(\t\x12\x14\n\x07\x61\x64\x61pter\x18\x05 \x01(\tH\x00\x88\x01\x01\x42\n\n\x08_adapter\"e\n\x0b\x41skResponse\x12\x10\n\x08log_odds\x18\x01 \x03(\x01\x12\"\n\x05model\x18\x02 \x01(\x0b\x32\x13.kithguard.v1.Model\x12\x14\n\x07\x61\x64\x61pter\x18\x03 \x01(\tH\x00\x88\x01\x01\x42\n\n\x08_adapter\":\n\x0c\x45mbedRequest\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x0b\n\x03rgb\x18\x03 \x01(\x0c\"C\n\rEmbedResponse\x12\x0e\n\x06vector\x18\x01 \x03(\x02\x12\"\n\x05model\x18\x02 \x01(\x0b\x32\x13.kithguard.v1.Model\"f\n\x0fGenerateRequest\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12\x0b\n\x03rgb\x18\x03 \x01(\x0c\x12\x13\n\x0binstruction\x18\x04 \x01(\t\x12\x12\n\nmax_tokens\x18\x05 \x01(\r\" \n\x10GenerateResponse\x12\x0c\n\x04text\x18\x01 \x01(\t2\x93\x02\n\x08\x44\x65tector\x12>\n\x08\x44\x65scribe\x12\x1d.kithguard.v1.DescribeRequest\x1a\x13.kithguard.v1.Model\x12:\n\x03\x41sk\x12\x18.kithguard.v1.AskRequest\x1a\x19.kithguard.v1.AskResponse\x12@\n\x05\x45mbed\x12\x1a.kithguard.v1.EmbedRequest\x1a\x1b.kithguard.v1.EmbedResponse\x12I\n\x08Generate\x12\x1d.kithguard.v1.GenerateRequest\x1a\x1e.kithguard.v1.GenerateResponseb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,12 +33,20 @@ if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_DESCRIBEREQUEST']._serialized_start=45
   _globals['_DESCRIBEREQUEST']._serialized_end=62
-  _globals['_MODEL']._serialized_start=64
-  _globals['_MODEL']._serialized_end=160
-  _globals['_ASKREQUEST']._serialized_start=162
-  _globals['_ASKREQUEST']._serialized_end=237
-  _globals['_ASKRESPONSE']._serialized_start=239
-  _globals['_ASKRESPONSE']._serialized_end=306
-  _globals['_DETECTOR']._serialized_start=309
-  _globals['_DETECTOR']._serialized_end=443
+  _globals['_MODEL']._serialized_start=65
+  _globals['_MODEL']._serialized_end=213
+  _globals['_ASKREQUEST']._serialized_start=215
+  _globals['_ASKREQUEST']._serialized_end=324
+  _globals['_ASKRESPONSE']._serialized_start=326
+  _globals['_ASKRESPONSE']._serialized_end=427
+  _globals['_EMBEDREQUEST']._serialized_start=429
+  _globals['_EMBEDREQUEST']._serialized_end=487
+  _globals['_EMBEDRESPONSE']._serialized_start=489
+  _globals['_EMBEDRESPONSE']._serialized_end=556
+  _globals['_GENERATEREQUEST']._serialized_start=558
+  _globals['_GENERATEREQUEST']._serialized_end=660
+  _globals['_GENERATERESPONSE']._serialized_start=662
+  _globals['_GENERATERESPONSE']._serialized_end=694
+  _globals['_DETECTOR']._serialized_start=697
+  _globals['_DETECTOR']._serialized_end=972
 # @@protoc_insertion_point(module_scope)

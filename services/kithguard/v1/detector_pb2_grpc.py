@@ -45,6 +45,16 @@ class DetectorStub:
                 request_serializer=kithguard_dot_v1_dot_detector__pb2.AskRequest.SerializeToString,
                 response_deserializer=kithguard_dot_v1_dot_detector__pb2.AskResponse.FromString,
                 _registered_method=True)
+        self.Embed = channel.unary_unary(
+                '/kithguard.v1.Detector/Embed',
+                request_serializer=kithguard_dot_v1_dot_detector__pb2.EmbedRequest.SerializeToString,
+                response_deserializer=kithguard_dot_v1_dot_detector__pb2.EmbedResponse.FromString,
+                _registered_method=True)
+        self.Generate = channel.unary_unary(
+                '/kithguard.v1.Detector/Generate',
+                request_serializer=kithguard_dot_v1_dot_detector__pb2.GenerateRequest.SerializeToString,
+                response_deserializer=kithguard_dot_v1_dot_detector__pb2.GenerateResponse.FromString,
+                _registered_method=True)
 
 
 class DetectorServicer:
@@ -58,8 +68,20 @@ class DetectorServicer:
         raise NotImplementedError('Method not implemented!')
 
     def Ask(self, request, context):
-        """Changes nothing, so it is safe to retry.
+        """These change nothing, so they are safe to retry.
         """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Embed(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Generate(self, request, context):
+        """Missing associated documentation comment in .proto file."""
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
@@ -76,6 +98,16 @@ def add_DetectorServicer_to_server(servicer, server):
                     servicer.Ask,
                     request_deserializer=kithguard_dot_v1_dot_detector__pb2.AskRequest.FromString,
                     response_serializer=kithguard_dot_v1_dot_detector__pb2.AskResponse.SerializeToString,
+            ),
+            'Embed': grpc.unary_unary_rpc_method_handler(
+                    servicer.Embed,
+                    request_deserializer=kithguard_dot_v1_dot_detector__pb2.EmbedRequest.FromString,
+                    response_serializer=kithguard_dot_v1_dot_detector__pb2.EmbedResponse.SerializeToString,
+            ),
+            'Generate': grpc.unary_unary_rpc_method_handler(
+                    servicer.Generate,
+                    request_deserializer=kithguard_dot_v1_dot_detector__pb2.GenerateRequest.FromString,
+                    response_serializer=kithguard_dot_v1_dot_detector__pb2.GenerateResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -133,6 +165,60 @@ class Detector:
             '/kithguard.v1.Detector/Ask',
             kithguard_dot_v1_dot_detector__pb2.AskRequest.SerializeToString,
             kithguard_dot_v1_dot_detector__pb2.AskResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Embed(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kithguard.v1.Detector/Embed',
+            kithguard_dot_v1_dot_detector__pb2.EmbedRequest.SerializeToString,
+            kithguard_dot_v1_dot_detector__pb2.EmbedResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Generate(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kithguard.v1.Detector/Generate',
+            kithguard_dot_v1_dot_detector__pb2.GenerateRequest.SerializeToString,
+            kithguard_dot_v1_dot_detector__pb2.GenerateResponse.FromString,
             options,
             channel_credentials,
             insecure,

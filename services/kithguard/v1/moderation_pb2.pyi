@@ -77,7 +77,7 @@ class CommunityResult(_message.Message):
     def __init__(self, id: _Optional[str] = ..., version: _Optional[int] = ..., status: _Optional[str] = ..., why: _Optional[str] = ..., decision: _Optional[str] = ..., shadow: _Optional[bool] = ..., harms: _Optional[_Iterable[_Union[HarmResult, _Mapping]]] = ...) -> None: ...
 
 class HarmResult(_message.Message):
-    __slots__ = ("id", "code", "title", "status", "why", "score", "threshold", "validated", "evidence", "advice", "frame")
+    __slots__ = ("id", "code", "title", "status", "why", "score", "threshold", "validated", "evidence", "advice", "frame", "detector", "blocks_from")
     ID_FIELD_NUMBER: _ClassVar[int]
     CODE_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
@@ -89,6 +89,8 @@ class HarmResult(_message.Message):
     EVIDENCE_FIELD_NUMBER: _ClassVar[int]
     ADVICE_FIELD_NUMBER: _ClassVar[int]
     FRAME_FIELD_NUMBER: _ClassVar[int]
+    DETECTOR_FIELD_NUMBER: _ClassVar[int]
+    BLOCKS_FROM_FIELD_NUMBER: _ClassVar[int]
     id: str
     code: str
     title: str
@@ -100,7 +102,9 @@ class HarmResult(_message.Message):
     evidence: _containers.RepeatedCompositeFieldContainer[Evidence]
     advice: str
     frame: int
-    def __init__(self, id: _Optional[str] = ..., code: _Optional[str] = ..., title: _Optional[str] = ..., status: _Optional[str] = ..., why: _Optional[str] = ..., score: _Optional[float] = ..., threshold: _Optional[float] = ..., validated: _Optional[bool] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., advice: _Optional[str] = ..., frame: _Optional[int] = ...) -> None: ...
+    detector: str
+    blocks_from: float
+    def __init__(self, id: _Optional[str] = ..., code: _Optional[str] = ..., title: _Optional[str] = ..., status: _Optional[str] = ..., why: _Optional[str] = ..., score: _Optional[float] = ..., threshold: _Optional[float] = ..., validated: _Optional[bool] = ..., evidence: _Optional[_Iterable[_Union[Evidence, _Mapping]]] = ..., advice: _Optional[str] = ..., frame: _Optional[int] = ..., detector: _Optional[str] = ..., blocks_from: _Optional[float] = ...) -> None: ...
 
 class Evidence(_message.Message):
     __slots__ = ("question", "answer", "p_yes", "yes_from")

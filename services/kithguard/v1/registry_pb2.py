@@ -24,21 +24,29 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bkithguard/v1/registry.proto\x12\x0ckithguard.v1\"\x0e\n\x0cWatchRequest\"\xd1\x01\n\x0eRegistryChange\x12\x35\n\tpublished\x18\x01 \x01(\x0b\x32 .kithguard.v1.PublishedGuidelineH\x00\x12\x1d\n\x13withdrawn_community\x18\x02 \x01(\tH\x00\x12+\n\x05token\x18\x03 \x01(\x0b\x32\x1a.kithguard.v1.TokenInForceH\x00\x12\x1e\n\x14withdrawn_token_hash\x18\x04 \x01(\tH\x00\x12\x12\n\x08revision\x18\x05 \x01(\x04H\x00\x42\x08\n\x06\x63hange\"=\n\x12PublishedGuideline\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x16\n\x0eguideline_json\x18\x02 \x01(\x0c\"\x98\x01\n\x0cTokenInForce\x12\x0c\n\x04hash\x18\x01 \x01(\t\x12\x10\n\x08token_id\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04role\x18\x04 \x01(\t\x12\x16\n\tcommunity\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nexpires_at\x18\x06 \x01(\x01H\x01\x88\x01\x01\x42\x0c\n\n_communityB\r\n\x0b_expires_at2O\n\x08Registry\x12\x43\n\x05Watch\x12\x1a.kithguard.v1.WatchRequest\x1a\x1c.kithguard.v1.RegistryChange0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bkithguard/v1/registry.proto\x12\x0ckithguard.v1\"\x0e\n\x0cWatchRequest\"&\n\x0e\x41\x64\x61pterRequest\x12\x14\n\x0c\x63ontent_hash\x18\x01 \x01(\t\"r\n\x0c\x41\x64\x61pterFiles\x12\x34\n\x05\x66iles\x18\x01 \x03(\x0b\x32%.kithguard.v1.AdapterFiles.FilesEntry\x1a,\n\nFilesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c:\x02\x38\x01\"\xd1\x01\n\x0eRegistryChange\x12\x35\n\tpublished\x18\x01 \x01(\x0b\x32 .kithguard.v1.PublishedGuidelineH\x00\x12\x1d\n\x13withdrawn_community\x18\x02 \x01(\tH\x00\x12+\n\x05token\x18\x03 \x01(\x0b\x32\x1a.kithguard.v1.TokenInForceH\x00\x12\x1e\n\x14withdrawn_token_hash\x18\x04 \x01(\tH\x00\x12\x12\n\x08revision\x18\x05 \x01(\x04H\x00\x42\x08\n\x06\x63hange\"S\n\x12PublishedGuideline\x12\x0f\n\x07version\x18\x01 \x01(\r\x12\x16\n\x0eguideline_json\x18\x02 \x01(\x0c\x12\x14\n\x0ctrained_json\x18\x03 \x01(\x0c\"\x98\x01\n\x0cTokenInForce\x12\x0c\n\x04hash\x18\x01 \x01(\t\x12\x10\n\x08token_id\x18\x02 \x01(\t\x12\x0c\n\x04name\x18\x03 \x01(\t\x12\x0c\n\x04role\x18\x04 \x01(\t\x12\x16\n\tcommunity\x18\x05 \x01(\tH\x00\x88\x01\x01\x12\x17\n\nexpires_at\x18\x06 \x01(\x01H\x01\x88\x01\x01\x42\x0c\n\n_communityB\r\n\x0b_expires_at2\x97\x01\n\x08Registry\x12\x43\n\x05Watch\x12\x1a.kithguard.v1.WatchRequest\x1a\x1c.kithguard.v1.RegistryChange0\x01\x12\x46\n\nGetAdapter\x12\x1c.kithguard.v1.AdapterRequest\x1a\x1a.kithguard.v1.AdapterFilesb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'kithguard.v1.registry_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
+  _globals['_ADAPTERFILES_FILESENTRY']._loaded_options = None
+  _globals['_ADAPTERFILES_FILESENTRY']._serialized_options = b'8\001'
   _globals['_WATCHREQUEST']._serialized_start=45
   _globals['_WATCHREQUEST']._serialized_end=59
-  _globals['_REGISTRYCHANGE']._serialized_start=62
-  _globals['_REGISTRYCHANGE']._serialized_end=271
-  _globals['_PUBLISHEDGUIDELINE']._serialized_start=273
-  _globals['_PUBLISHEDGUIDELINE']._serialized_end=334
-  _globals['_TOKENINFORCE']._serialized_start=337
-  _globals['_TOKENINFORCE']._serialized_end=489
-  _globals['_REGISTRY']._serialized_start=491
-  _globals['_REGISTRY']._serialized_end=570
+  _globals['_ADAPTERREQUEST']._serialized_start=61
+  _globals['_ADAPTERREQUEST']._serialized_end=99
+  _globals['_ADAPTERFILES']._serialized_start=101
+  _globals['_ADAPTERFILES']._serialized_end=215
+  _globals['_ADAPTERFILES_FILESENTRY']._serialized_start=171
+  _globals['_ADAPTERFILES_FILESENTRY']._serialized_end=215
+  _globals['_REGISTRYCHANGE']._serialized_start=218
+  _globals['_REGISTRYCHANGE']._serialized_end=427
+  _globals['_PUBLISHEDGUIDELINE']._serialized_start=429
+  _globals['_PUBLISHEDGUIDELINE']._serialized_end=512
+  _globals['_TOKENINFORCE']._serialized_start=515
+  _globals['_TOKENINFORCE']._serialized_end=667
+  _globals['_REGISTRY']._serialized_start=670
+  _globals['_REGISTRY']._serialized_end=821
 # @@protoc_insertion_point(module_scope)

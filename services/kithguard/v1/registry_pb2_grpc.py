@@ -40,6 +40,11 @@ class RegistryStub:
                 request_serializer=kithguard_dot_v1_dot_registry__pb2.WatchRequest.SerializeToString,
                 response_deserializer=kithguard_dot_v1_dot_registry__pb2.RegistryChange.FromString,
                 _registered_method=True)
+        self.GetAdapter = channel.unary_unary(
+                '/kithguard.v1.Registry/GetAdapter',
+                request_serializer=kithguard_dot_v1_dot_registry__pb2.AdapterRequest.SerializeToString,
+                response_deserializer=kithguard_dot_v1_dot_registry__pb2.AdapterFiles.FromString,
+                _registered_method=True)
 
 
 class RegistryServicer:
@@ -54,6 +59,12 @@ class RegistryServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetAdapter(self, request, context):
+        """Missing associated documentation comment in .proto file."""
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RegistryServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -61,6 +72,11 @@ def add_RegistryServicer_to_server(servicer, server):
                     servicer.Watch,
                     request_deserializer=kithguard_dot_v1_dot_registry__pb2.WatchRequest.FromString,
                     response_serializer=kithguard_dot_v1_dot_registry__pb2.RegistryChange.SerializeToString,
+            ),
+            'GetAdapter': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetAdapter,
+                    request_deserializer=kithguard_dot_v1_dot_registry__pb2.AdapterRequest.FromString,
+                    response_serializer=kithguard_dot_v1_dot_registry__pb2.AdapterFiles.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -91,6 +107,33 @@ class Registry:
             '/kithguard.v1.Registry/Watch',
             kithguard_dot_v1_dot_registry__pb2.WatchRequest.SerializeToString,
             kithguard_dot_v1_dot_registry__pb2.RegistryChange.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetAdapter(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/kithguard.v1.Registry/GetAdapter',
+            kithguard_dot_v1_dot_registry__pb2.AdapterRequest.SerializeToString,
+            kithguard_dot_v1_dot_registry__pb2.AdapterFiles.FromString,
             options,
             channel_credentials,
             insecure,

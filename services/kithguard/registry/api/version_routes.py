@@ -7,7 +7,8 @@ from fastapi.concurrency import run_in_threadpool
 
 from kithguard.core import limits
 from kithguard.core.guideline_file import read_guideline
-from kithguard.registry import versions
+from kithguard.core.trained import Trained
+from kithguard.registry import detectors, versions
 from kithguard.registry.api.guard import (
     EVERYONE,
     INSIDERS,
@@ -82,6 +83,12 @@ async def diff(
 ) -> Diff:
     """How a version differs from its base, or from another version, in sentences."""
     return await call.read(versions.diff, community, version, against)
+
+
+@ROUTES.declare("GET", _VERSION + "/detectors", roles=INSIDERS)
+async def show_detectors(call: Call, community: CommunityId, version: Number) -> Trained:
+    """The version's heads and adapters in full, with a mark of each image that they learned from."""
+    return await call.read(detectors.show, community, version)
 
 
 @ROUTES.declare("POST", _VERSION + "/preview", roles=STEWARDS, refusals=[429])
