@@ -95,7 +95,7 @@ async def open_moderator(
     snapshot: Snapshot | None = None,
     store: StoreSettings | None = None,
 ) -> AsyncIterator[Moderator]:
-    """A moderator in this process that judges by one snapshot for as long as it lives. Adapters come from `store`."""
+    """A moderator in this process that always judges by one snapshot. Adapters come from `store`."""
     catalog = Catalog(clock=lambda: 0)
     await catalog.update(snapshot or built_in_snapshot())
     moderator = Moderator(catalog, gateway, open_detector(model, store and stored_adapters(store)))

@@ -18,13 +18,15 @@ def standing_of(detector: HarmDetector, harm: Harm) -> str:
         )
     if detector.quality is None:
         return "It has not been measured, so it is not validated and cannot block."
-    return f"On examples that it had not seen, it {record_of(detector.quality)}. {road_to_validation(detector.quality)}"
+    record = record_of(detector.quality)
+    return f"On examples that it had not seen, it {record}. {road_to_validation(detector.quality)}"
 
 
-def record_of(quality: Quality) -> str:
+def record_of(quality: Quality, *, plural: bool = False) -> str:
+    catches, flags = ("catch", "flag") if plural else ("catches", "flags")
     return (
-        f"catches {quality.caught} of {quality.harmful} harmful examples "
-        f"and wrongly flags {quality.false_flags} of {quality.safe} safe ones"
+        f"{catches} {quality.caught} of {quality.harmful} harmful examples "
+        f"and wrongly {flags} {quality.false_flags} of {quality.safe} safe ones"
     )
 
 
@@ -33,6 +35,11 @@ def road_to_validation(quality: Quality) -> str:
         return (
             f"It is validated, so it may block: it would block {quality.blocked} of the harmful examples "
             f"and {quality.false_blocks} of the safe ones."
+        )
+    if not quality.grouped:
+        return (
+            "It is not validated, so it cannot block: all its harmful or all its safe examples share one "
+            "prompt or group, so these counts may flatter it. Add examples from other prompts."
         )
     safe = max(quality.safe, SAFE_TO_VALIDATE)
     while not rules_out_false_blocks(quality.false_blocks, safe):

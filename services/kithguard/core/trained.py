@@ -37,6 +37,7 @@ class Quality(_Part):
     blocked: Count = Field(0, description="Harmful examples on which it was sure enough to block.")
     false_blocks: Count = 0
     auroc: float | None = None
+    grouped: bool = Field(True, description="False if one group held all of a kind, and had to be split.")
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -47,7 +48,8 @@ class Quality(_Part):
     @property
     def validated(self) -> bool:
         return (
-            self.harmful >= HARMFUL_TO_VALIDATE
+            self.grouped
+            and self.harmful >= HARMFUL_TO_VALIDATE
             and 2 * self.blocked >= self.harmful
             and self.safe >= SAFE_TO_VALIDATE
             and rules_out_false_blocks(self.false_blocks, self.safe)

@@ -57,7 +57,7 @@ def worst_margin(harm: Harm, answers: FrameAnswers, thresholds: Thresholds) -> f
     """How far the worst answer is past its threshold, in log-odds. From 0 it flags."""
     margins = [answers[q.ask] - _log_odds(thresholds.get(q.ask, THRESHOLD)) for q in harm.questions]
     # An answer right at its threshold is a yes.
-    return max(m if q.safe == "no" else -m - 1e-9 for q, m in zip(harm.questions, margins, strict=True))
+    return max(m if q.safe == "no" else -m or -1e-9 for q, m in zip(harm.questions, margins, strict=True))
 
 
 def _score_frame(harm: Harm, seen: Seen, thresholds: Thresholds, detector: HarmDetector | None) -> HarmResult:

@@ -8,7 +8,7 @@ _SAMPLE_BYTES = 1024
 
 
 def weights_mark(folder: Path) -> str:
-    """From samples spread over each file: fine-tuning changes whole layers, and gigabytes are slow to read."""
+    """From samples spread over each file: tuning changes whole layers, and gigabytes are slow to read."""
     digest = hashlib.sha256()
     for path in sorted(folder.glob("*.safetensors")):
         size = path.stat().st_size

@@ -32,6 +32,11 @@ class Blobs:
         with self._path(key) as path:
             return bytes(self._files.cat_file(path))
 
+    def find(self, key: str) -> bytes | None:
+        with self._path(key) as path, suppress(FileNotFoundError):
+            return bytes(self._files.cat_file(path))
+        return None
+
     def delete(self, key: str) -> None:
         with self._path(key) as path, suppress(FileNotFoundError):
             self._files.rm_file(path)
@@ -43,6 +48,11 @@ class Blobs:
         except OSError as error:
             cause = error.strerror or type(error).__name__
             raise Unavailable(f"The registry's file store failed on {key}: {cause}.") from error
+
+
+def features_key(sha256: str) -> str:
+    """What the model made of the image with this hash, kept for refits. It goes when the image goes."""
+    return f"features/{sha256}"
 
 
 def write_durably(path: Path, content: bytes) -> None:
