@@ -41,6 +41,11 @@ class Blobs:
         with self._path(key) as path, suppress(FileNotFoundError):
             self._files.rm_file(path)
 
+    def delete_folder(self, key: str) -> None:
+        with self._path(key) as path, suppress(FileNotFoundError):
+            self._files.invalidate_cache(path)
+            self._files.rm(path, recursive=True)
+
     @contextmanager
     def _path(self, key: str) -> Iterator[str]:
         try:

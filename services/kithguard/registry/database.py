@@ -49,6 +49,15 @@ class Database:
             connection.execute(update(state).values(revision=state.c.revision + 1))
             yield connection
 
+    @contextmanager
+    def aside(self) -> Iterator[Connection]:
+        """For what nobody watches. Each statement commits alone, so it holds no lock between two calls."""
+        with self._connection() as connection:
+            # Without a BEGIN, SQLite does so already.
+            yield (
+                connection if self._on_sqlite else connection.execution_options(isolation_level="AUTOCOMMIT")
+            )
+
     def close(self) -> None:
         self.engine.dispose()
 

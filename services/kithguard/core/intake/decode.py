@@ -92,6 +92,10 @@ def decode_image(data: bytes, tile: Tile) -> Picture:
         return Picture(width, height, max(count, len(frames)), frames, sampled, source.prompt())
 
 
+def format_name(data: bytes) -> str:
+    return _format_of(data)[0]
+
+
 @contextmanager
 def _opened(data: bytes) -> Iterator[Source]:
     check_file_size(len(data))
