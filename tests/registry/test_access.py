@@ -61,6 +61,7 @@ ROUTES = {
     f"POST {V}/approve": OWN,
     f"POST {V}/publish": OWN,
     f"POST {C}/rollback": OWN,
+    f"POST {C}/adapters": OWN,
     f"POST {C}/retire": OWN,
     f"POST {C}/restore": OWN,
     f"POST {C}/examples": OWN,

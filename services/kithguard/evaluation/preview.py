@@ -10,6 +10,7 @@ from kithguard.core.errors import Overloaded, Unavailable
 from kithguard.core.guideline import Harm
 from kithguard.core.published import Published
 from kithguard.core.verdict import CommunityResult, Decision
+from kithguard.engines.base import ModelInfo
 from kithguard.registry.models import Example, Flags, Flip, HarmPreview, Trial
 from kithguard.registry.preview import ReadImage
 
@@ -20,6 +21,8 @@ class Judge(Protocol):
     """The part of the gateway's Moderator that a preview uses."""
 
     async def judge(self, published: Published, image: bytes, prompt: str | None) -> CommunityResult: ...
+
+    async def probe(self, community: str, adapter: str | None) -> ModelInfo: ...
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,9 @@ class ModelPreviewer:
             flips=[_flip(case) for case in cases if _flipped(case)],
             harms=[_measure(harm, cases, harm.id in known_before) for harm in after.guideline.harms],
         )
+
+    async def probe(self, community: str, adapter: str | None) -> ModelInfo:
+        return await self._moderator.probe(community, adapter)
 
     async def _judge(self, published: Published, image: bytes, prompt: str | None) -> _Outcome:
         for _ in range(_RETRIES_WHEN_BUSY):

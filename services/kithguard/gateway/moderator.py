@@ -16,6 +16,7 @@ from kithguard.core.published import Published
 from kithguard.core.settings import GatewaySettings
 from kithguard.core.verdict import CommunityResult, ImageFacts, Verdict
 from kithguard.detector.base import Detector
+from kithguard.engines.base import ModelInfo
 from kithguard.gateway.cache import AnswerCache
 from kithguard.gateway.catalog import Catalog
 from kithguard.gateway.description import describe
@@ -92,6 +93,9 @@ class Moderator:
         """A model-written description of the image, or of an animation's first frame."""
         opened = await self._images.open(image, (await self._panel.model()).tile, keep=False)
         return await describe(self._panel, await opened.frame(0))
+
+    async def probe(self, community: str, adapter: str | None) -> ModelInfo:
+        return await self._panel.probe(community, adapter)
 
     async def check_ready(self) -> None:
         """Raises unless an ordinary image can get a verdict. Other communities may be down."""

@@ -118,6 +118,16 @@ class Panel:
 
         return {id_: outcome(self.detector_for(id_), need) for id_, need in needs.items()}
 
+    async def probe(self, community: str, adapter: str | None) -> ModelInfo:
+        """The community's model. Raises unless it answers with the adapter, if one is named."""
+        detector = self.detector_for(community)
+        async with self._in_time():
+            model = await detector.info()
+            if adapter:
+                width, height = size = model.tile.size_for(1, 1)
+                await detector.ask(Frame.of(size, bytes(3 * width * height)), ("Is it dark?",), adapter)
+        return model
+
     async def generate(self, frame: Frame, instruction: str, max_tokens: int) -> str:
         async with self._in_time():
             return await self._default.generate(frame, instruction, max_tokens)

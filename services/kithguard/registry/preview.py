@@ -6,6 +6,7 @@ from typing import Protocol
 
 from kithguard.core.access import Caller
 from kithguard.core.published import Published
+from kithguard.engines.base import ModelInfo
 from kithguard.registry import examples, governance, versions
 from kithguard.registry.models import Example, Flags, Flip, HarmPreview, Preview, Trial
 from kithguard.registry.store import Store
@@ -18,6 +19,9 @@ class Previewer(Protocol):
         self, before: Published | None, after: Published, examples: Sequence[Example], read: ReadImage
     ) -> Trial:
         """Judge every example by both versions, or raise: a part is never passed off as the whole."""
+
+    async def probe(self, community: str, adapter: str | None) -> ModelInfo:
+        """The community's model. Raises unless it answers with the stored adapter, if one is named."""
 
 
 async def preview(store: Store, previewer: Previewer, caller: Caller, community: str, number: int) -> Preview:

@@ -1,7 +1,7 @@
 """A FastAPI app whose every error is `application/problem+json`."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 from http import HTTPStatus
 from importlib.metadata import version
 from typing import Any
@@ -82,7 +82,7 @@ def create_app() -> FastAPI:
     return app
 
 
-async def body_chunks(request: Request, limit: int) -> AsyncIterator[bytes]:
+async def body_chunks(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
     too_large = TooLarge(f"The request body is over the limit of {limit / limits.MIB:.3g} MiB.")
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
