@@ -93,7 +93,7 @@ def draft(
         source = read_file(file, limits.GUIDELINE_BYTES)
         community = read_guideline(source).guideline.id
     with registry(client, store) as api:
-        _report(
+        report_version(
             api.post("communities", community, "versions", content=source, query={"reason": reason}), as_json
         )
 
@@ -146,7 +146,9 @@ def approve(
 ) -> None:
     """Approve a draft."""
     with registry(client, store) as api:
-        _report(api.post("communities", community, "versions", version, "approve", json={"reason": reason}))
+        report_version(
+            api.post("communities", community, "versions", version, "approve", json={"reason": reason})
+        )
 
 
 @app.command()
@@ -160,7 +162,9 @@ def publish(
 ) -> None:
     """Put a draft in force."""
     with registry(client, store) as api:
-        _report(api.post("communities", community, "versions", version, "publish", json={"reason": reason}))
+        report_version(
+            api.post("communities", community, "versions", version, "publish", json={"reason": reason})
+        )
 
 
 @app.command()
@@ -174,7 +178,9 @@ def rollback(
 ) -> None:
     """Go back to an earlier version: at once if that undoes the latest publish, otherwise as a draft."""
     with registry(client, store) as api:
-        _report(api.post("communities", community, "rollback", json={"version": version, "reason": reason}))
+        report_version(
+            api.post("communities", community, "rollback", json={"version": version, "reason": reason})
+        )
 
 
 @app.command()
@@ -193,7 +199,7 @@ def history(
     return table(("VERSION", "STATE", "BASE", "DRAFTED", "BY", "WHY"), rows)
 
 
-def _report(version: dict[str, Any], as_json: bool = False) -> None:
+def report_version(version: dict[str, Any], as_json: bool = False) -> None:
     name, number = version["id"], version["version"]
     if as_json:
         say_json(version)

@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from kithguard.cli import check, guideline, services, token, vllm
+from kithguard.cli import adapter, check, guideline, services, token, vllm
 from kithguard.cli.terminal import note
 from kithguard.core.errors import KithguardError
 
@@ -18,6 +18,7 @@ app = typer.Typer(
 app.command()(services.serve)
 app.command()(check.check)
 app.add_typer(guideline.app, name="guideline")
+app.add_typer(adapter.app, name="adapter")
 app.add_typer(token.app, name="token")
 for command in (services.gateway, services.detector, services.registry, services.migrate, vllm.vllm):
     app.command(rich_help_panel="Separate services")(command)

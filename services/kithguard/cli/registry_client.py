@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from starlette.types import Receive, Scope, Send
 
     from kithguard.core.published import Published
+    from kithguard.engines.base import ModelInfo
+    from kithguard.evaluation.preview import ModelPreviewer
     from kithguard.registry.models import Example, Trial
     from kithguard.registry.preview import ReadImage
 
@@ -98,7 +100,9 @@ def _in_process(store: StoreSettings, model: ModelSettings, closing: AsyncExitSt
         pass
 
     app = create_app()
-    app.include_router(routes(registry, _PreviewerOnDemand(model, store), servers_notice_by_watching))
+    app.include_router(
+        routes(registry, _PreviewerOnDemand(model, store, closing), servers_notice_by_watching)
+    )
 
     async def directly(scope: "Scope", receive: "Receive", send: "Send") -> None:
         await app({**scope, DIRECT_ACCESS: True}, receive, send)
@@ -107,17 +111,27 @@ def _in_process(store: StoreSettings, model: ModelSettings, closing: AsyncExitSt
 
 
 class _PreviewerOnDemand:
-    """Loads the model only if there turn out to be examples to run it on."""
+    """Loads the model only if there turns out to be something to run it on."""
 
-    def __init__(self, model: ModelSettings, store: StoreSettings) -> None:
+    def __init__(self, model: ModelSettings, store: StoreSettings, closing: AsyncExitStack) -> None:
         self._model = model
         self._store = store
+        self._closing = closing
+        self._previewer: ModelPreviewer | None = None
 
     async def compare(
         self, before: "Published | None", after: "Published", examples: Sequence["Example"], read: "ReadImage"
     ) -> "Trial":
+        return await (await self._opened()).compare(before, after, examples, read)
+
+    async def probe(self, community: str, adapter: str | None) -> "ModelInfo":
+        return await (await self._opened()).probe(community, adapter)
+
+    async def _opened(self) -> "ModelPreviewer":
         from kithguard.cli.wiring import open_moderator
         from kithguard.evaluation.preview import ModelPreviewer
 
-        async with open_moderator(self._model, GatewaySettings(), store=self._store) as moderator:
-            return await ModelPreviewer(moderator).compare(before, after, examples, read)
+        if self._previewer is None:
+            opening = open_moderator(self._model, GatewaySettings(), store=self._store)
+            self._previewer = ModelPreviewer(await self._closing.enter_async_context(opening))
+        return self._previewer
