@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 from sklearn.linear_model import LogisticRegression, ridge_regression
+from sklearn.preprocessing import normalize
 
 from kithguard.core.trained import Head
 from kithguard.detector.heads import packed
@@ -52,13 +53,32 @@ class Table:
     def folds(self, seed: int, count: int = _FOLDS) -> Iterator[Flags]:
         """Each fold's held-out rows: whole groups, unless one of them holds all of a kind."""
         groups = self.groups if self.fewest_groups > 1 else np.arange(len(self.groups))
-        names, groups = np.unique(groups, return_inverse=True)
-        order = np.random.default_rng(seed).permutation(len(names))
-        # Dealt like cards, kind by kind, so that no fold takes all of one.
+        _, groups = np.unique(groups, return_inverse=True)
+        scarce = min((np.unique(groups[self.harmful == kind]) for kind in (True, False)), key=len)
+        fold_of = self._matched(groups, scarce) if len(scarce) < count else self._dealt(groups, count, seed)
+        return (fold_of[groups] == fold for fold in np.unique(fold_of))
+
+    def _dealt(self, groups: Indices, count: int, seed: int) -> Indices:
+        """Like cards, kind by kind, so that every fold gets its share of each."""
         shares = np.bincount(groups, self.harmful) / np.bincount(groups)
-        fold_of = np.empty(len(names), int)
-        fold_of[order[np.argsort(shares[order], kind="stable")]] = np.arange(len(names)) % count
-        return (fold_of[groups] == fold for fold in range(min(count, len(names))))
+        order = np.random.default_rng(seed).permutation(len(shares))
+        fold_of = np.empty(len(shares), np.intp)
+        fold_of[order[np.argsort(shares[order], kind="stable")]] = np.arange(len(shares)) % count
+        return fold_of
+
+    def _matched(self, groups: Indices, scarce: Indices) -> Indices:
+        """A fold for each of a kind's few groups, held out with the other kind's groups that look most like it.
+
+        Held out alone, the safe women would leave behind a set in which every woman is harmful.
+        """
+        looks = self.embeddings.copy()
+        for kind in (self.harmful, ~self.harmful):
+            looks[kind] -= looks[kind].mean(axis=0)
+        sums = np.zeros((groups.max() + 1, looks.shape[1]))
+        np.add.at(sums, groups, looks)
+        fold_of: Indices = (sums @ normalize(sums[scarce]).T).argmax(axis=1)
+        fold_of[scarce] = np.arange(len(scarce))
+        return fold_of
 
 
 @dataclass(frozen=True)

@@ -45,9 +45,17 @@ def judge(harmful: Flags, before: Floats, after: Floats, blocks: Flags, *, group
     if trained.f1 <= flag_all or not by_chance < _BY_CHANCE:
         why = "Not kept: it does no better than chance or than flagging everything."
         return Judgement(untrained, trained, False, f"{why} {records} Check the labels, or add examples.")
-    surer = trained.validated or _brier(harmful, after) < _brier(harmful, before)
-    if trained.f1 > untrained.f1 or (trained.f1 == untrained.f1 and surer):
+    if trained.f1 > untrained.f1:
         return Judgement(untrained, trained, True, f"Kept. {records} {road_to_validation(trained)}")
+    # One example more or less says little. Where the counts are that close, the scores decide.
+    wrong_before, wrong_after = (before >= 0) != harmful, (after >= 0) != harmful
+    close = wrong_after.sum() - wrong_before.sum() <= np.sqrt((wrong_before != wrong_after).sum())
+    sharper = (trained.auroc or 0) > (untrained.auroc or 0) or _brier(harmful, after) < _brier(
+        harmful, before
+    )
+    if close and (sharper or trained.validated):
+        why = "Kept: it makes about as many mistakes, and its scores tell harmful from safe more surely."
+        return Judgement(untrained, trained, True, f"{why} {records} {road_to_validation(trained)}")
     why = "Not kept: it does not beat the questions."
     return Judgement(untrained, trained, False, f"{why} {records} Add examples that the questions get wrong.")
 
