@@ -1,11 +1,11 @@
 #!/bin/sh
 # Installs the programs that the tests use, on Debian, as root. Without them those tests are skipped.
 # Meant for a test machine: Debian may also start these servers, which the tests do not need.
-# helm and docker-compose come from conda-forge, which needs micromamba.
+# helm, docker-compose and grpcurl come from conda-forge, which needs micromamba.
 set -eu
 
 missing=
-for package in curl nginx-light openssl postgresql prometheus redis-server sqlite3; do
+for package in curl git nginx-light nodejs openssl postgresql prometheus redis-server sqlite3; do
     [ "$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
         missing="$missing $package"
 done
@@ -16,12 +16,12 @@ if [ -n "$missing" ]; then
 fi
 
 tools=/opt/conda-tools
-if [ ! -x "$tools/bin/helm" ] || [ ! -x "$tools/bin/docker-compose" ]; then
+if [ ! -x "$tools/bin/helm" ] || [ ! -x "$tools/bin/docker-compose" ] || [ ! -x "$tools/bin/grpcurl" ]; then
     command -v micromamba >/dev/null || {
-        echo "Install micromamba first: helm and docker-compose come from conda-forge." >&2
+        echo "Install micromamba first: helm, docker-compose and grpcurl come from conda-forge." >&2
         exit 1
     }
     [ -d "$tools/conda-meta" ] && action=install || action=create
-    micromamba "$action" --quiet --yes --prefix "$tools" --channel conda-forge kubernetes-helm docker-compose
+    micromamba "$action" --quiet --yes --prefix "$tools" --channel conda-forge kubernetes-helm docker-compose grpcurl
 fi
-ln -sf "$tools/bin/helm" "$tools/bin/docker-compose" /usr/local/bin/
+ln -sf "$tools/bin/helm" "$tools/bin/docker-compose" "$tools/bin/grpcurl" /usr/local/bin/
