@@ -25,6 +25,7 @@ from kithguard.registry.rpc import add_watch_service
 from kithguard.transport import rpc
 from kithguard.transport.server import Server
 from tests.registry.harness import ADMIN, HOME, Site, expect, guideline, png
+from tests.support.labelled_sets import case, zipped
 from tests.support.moderators import ScriptedEngine, moderator_on
 
 # The community under test has a maintainer, so an admin does not act for it.
@@ -61,6 +62,11 @@ ROUTES = {
     f"POST {V}/approve": OWN,
     f"POST {V}/publish": OWN,
     f"POST {C}/rollback": OWN,
+    f"GET {C}/jobs": INSIDERS,
+    f"GET {C}/jobs/{{job}}": INSIDERS,
+    f"POST {C}/jobs": OWN,
+    f"POST {C}/jobs/upload": OWN,
+    f"POST {C}/jobs/{{job}}/cancel": STEWARDS,
     f"POST {C}/adapters": OWN,
     f"POST {C}/retire": OWN,
     f"POST {C}/restore": OWN,
@@ -90,6 +96,7 @@ BODIES = {
     "POST /v1/moderate": {"json": {"image": IMAGE}},
     "POST /v1/moderate/batch": {"json": {"items": [{"image": IMAGE}]}},
     f"POST {C}/versions": {"content": yaml.safe_dump(guideline())},
+    f"POST {C}/jobs/upload": {"content": zipped(case(0))},
     f"POST {C}/rollback": {"json": {"version": 1}},
     f"POST {C}/examples": {"json": {"image": IMAGE, "labels": {}}},
     "POST /v1/tokens": {"json": {"name": "newcomer", "role": "maintainer", "community": "deaf"}},
@@ -124,7 +131,8 @@ def cast(site):
     parameters = {
         "community": "deaf",
         "version": maintainer.draft(title="Three"),
-        "example": expect(201, maintainer.add_example(png(), {}))["id"],
+        "example": expect(201, maintainer.add_example(png(), {"misplaced-aid": True}))["id"],
+        "job": expect(202, maintainer.post(f"{HOME}/jobs"))["id"],
         "token_id": people["reviewer"].id,
     }
     return {who: person.token for who, person in people.items()} | {
@@ -198,7 +206,7 @@ async def test_every_route_admits_only_its_roles(site, cast, moderator, server, 
             )
             if who in admitted or (on_loopback and who == "none" and path.startswith("/v1/moderate")):
                 # Nothing to restore, contest or confirm, and no zip file to import.
-                expected = [409] if path.endswith(("restore", "contest", "confirm")) else [200, 201, 204]
+                expected = [409] if path.endswith(("restore", "contest", "confirm")) else [200, 201, 202, 204]
                 expected = [400] if path == "/v1/imports" else expected
             else:
                 expected = [401 if who in NO_TOKEN else 403]

@@ -24,3 +24,6 @@ QUEUE_DEPTH = Gauge("kithguard_queue_depth", "Frames waiting for the model, or b
 BATCH_SIZE = Histogram("kithguard_batch_size", "Frames in one call to the engine.", buckets=(1, 2, 4, 8, 16))
 DEPENDENCY_UP = Gauge("kithguard_dependency_up", "1 while another service answers.", ["dependency"])
 SNAPSHOT_AGE = Gauge("kithguard_snapshot_age_seconds", "Time since the registry last confirmed the versions.")
+TRAINING = Gauge("kithguard_training", "Jobs that this process is working on.")
+TRAINING_ATTEMPTS = Counter("kithguard_training_attempts", "Attempts at a job.", ["method", "outcome"])
+JOB_WAIT = Gauge("kithguard_job_wait_seconds", "The age of the oldest job that waits for a trainer.")

@@ -85,6 +85,11 @@ class AdapterSourceSettings:
 
 
 @dataclass(frozen=True)
+class TrainerSettings:
+    train_method: Sequence[str] = setting((), "Take only these jobs: head, lora or none. Repeatable.")
+
+
+@dataclass(frozen=True)
 class StoreSettings:
     data_dir: Path = setting(Path("~/.local/share/kithguard"), "Folder for the database and stored files.")
     database_url: str | None = setting(None, "A PostgreSQL URL, in place of SQLite in the data folder.")

@@ -93,16 +93,19 @@ def import_community(store: Store, caller: Caller, source: IO[bytes], reason: st
     """All or nothing. The admin could publish all of this by hand, as the community has no maintainer."""
     if caller.role != "admin":
         raise Forbidden("Only an admin imports a community.")
-    with _open(source) as archive, examples.undone_if_refused(store) as images:
+    with (
+        open_zip(source, "`kithguard guideline export`") as archive,
+        examples.undone_if_refused(store) as images,
+    ):
         try:
-            manifest = _Manifest.model_validate_json(_member(archive, _MANIFEST, _MANIFEST_BYTES))
+            manifest = _Manifest.model_validate_json(read_member(archive, _MANIFEST, _MANIFEST_BYTES))
         except ValidationError as error:
             raise InvalidRequest(f"{_MANIFEST}: {invalid_fields(error.errors()).detail}") from None
         with store.view(caller) as view:
             _starter(view, manifest.id)
         shares = [store.ordinary_share(entry.guideline) for entry in manifest.versions]
         for example in manifest.examples:
-            image = _member(archive, examples.image_key(example.id), limits.IMAGE_BYTES)
+            image = read_member(archive, examples.image_key(example.id), limits.IMAGE_BYTES)
             if hashlib.sha256(image).hexdigest() != example.sha256:
                 raise InvalidRequest(
                     f"The image of the example {example.id} is not the one that was exported."
@@ -110,7 +113,7 @@ def import_community(store: Store, caller: Caller, source: IO[bytes], reason: st
             images.append(examples.put_image(store, example, image))
         for adapter in manifest.adapters:
             keys = detectors.adapter_keys(adapter)
-            files = {name: _member(archive, key, limits.ADAPTER_BYTES) for name, key in keys.items()}
+            files = {name: read_member(archive, key, limits.ADAPTER_BYTES) for name, key in keys.items()}
             detectors.put_adapter_files(store.blobs, adapter, files)
         with store.change(caller, reason) as change:
             _save_history(change, manifest, shares)
@@ -173,24 +176,26 @@ def _save_history(change: Change, manifest: _Manifest, shares: list[float]) -> N
 
 
 @contextmanager
-def _open(source: IO[bytes]) -> Iterator[zipfile.ZipFile]:
+def open_zip(source: IO[bytes], origin: str) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(source) as archive:
             if sum(member.file_size for member in archive.infolist()) > ARCHIVE_BYTES:
-                raise TooLarge("The export unpacks to more than the limit of 16 GiB.")
+                raise TooLarge("The zip file unpacks to more than the limit of 16 GiB.")
             yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
-        raise InvalidRequest("The file is not a whole zip file from `kithguard guideline export`.") from None
+        raise InvalidRequest(f"The file is not a whole zip file from {origin}.") from None
 
 
-def _member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
+def read_member(archive: zipfile.ZipFile, name: str, limit: int) -> bytes:
     try:
         member = archive.getinfo(name)
     except KeyError:
-        raise InvalidRequest(f"The export lacks {name}.") from None
+        raise InvalidRequest(f"The zip file lacks {name}.") from None
     if member.file_size > limit:
-        raise TooLarge(f"{name} in the export is over the limit of {limit // limits.MIB} MiB.")
+        raise TooLarge(f"{name} in the zip file is over the limit of {limit // limits.MIB} MiB.")
     if member.flag_bits & 1 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise InvalidRequest(f"{name} in the export is encrypted, or compressed by other means than deflate.")
+        raise InvalidRequest(
+            f"{name} in the zip file is encrypted, or compressed by other means than deflate."
+        )
     with archive.open(member) as file:
         return file.read(limit)
