@@ -27,3 +27,6 @@ SNAPSHOT_AGE = Gauge("kithguard_snapshot_age_seconds", "Time since the registry 
 TRAINING = Gauge("kithguard_training", "Jobs that this process is working on.")
 TRAINING_ATTEMPTS = Counter("kithguard_training_attempts", "Attempts at a job.", ["method", "outcome"])
 JOB_WAIT = Gauge("kithguard_job_wait_seconds", "The age of the oldest job that waits for a trainer.")
+QUEUED = Counter("kithguard_review_queued", "Images sent for review: queued, or why not.", ["result"])
+REVIEW_FILL = Gauge("kithguard_review_fill", "The share of each of the queue's caps that is in use.", ["cap"])
+WEBHOOKS = Counter("kithguard_webhooks", "Attempts to deliver an outcome.", ["result"])

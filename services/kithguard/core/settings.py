@@ -69,6 +69,7 @@ class GatewaySettings:
     rate_limit: str | None = setting(None, "Images that one token may send, such as 600/minute.")
     max_requests: int = setting(256, "Images in progress before callers get 429.", min=1)
     max_memory: int = setting(2048, "MiB that request bodies and decoding may hold at once.", min=2)
+    review_sample: float = setting(0.0, "The share of allowed images to queue, to find misses.", min=0, max=1)
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,13 @@ class StoreSettings:
     database_url: str | None = setting(None, "A PostgreSQL URL, in place of SQLite in the data folder.")
     blob_url: str | None = setting(None, "A folder or fsspec URL for images, in place of the data folder.")
     admin_token: str | None = setting(None, "The first admin token. Otherwise one is made at first start.")
+
+
+@dataclass(frozen=True)
+class ReviewSettings:
+    review_max_items: int = setting(100_000, "Images that may wait for review. 0 queues none.", min=0)
+    review_max_size: int = setting(10_240, "MiB that the review queue may hold, decided or not.", min=1)
+    retention_days: float = setting(30.0, "Days until a queued image and prompt are erased.", min=0, max=3650)
 
 
 @dataclass(frozen=True)

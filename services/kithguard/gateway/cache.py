@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 from cachetools import LRUCache
@@ -30,6 +30,16 @@ class AnswerCache:
 
     def put_embedding(self, model: ModelInfo, digest: str, vector: Vector) -> None:
         self._embeddings[model.embedder, _key(model, None, digest)] = vector
+
+    def forget_embedding(self, model: ModelInfo, digest: str) -> None:
+        self._embeddings.pop((model.embedder, _key(model, None, digest)), None)
+
+    async def forget(self, model: ModelInfo, adapters: Iterable[str], digests: Sequence[str]) -> None:
+        keys = [_key(model, adapter, digest) for adapter in (None, *adapters) for digest in digests]
+        for key in keys:
+            self._memory.pop(key, None)
+        if keys and (redis := self._redis):
+            await redis.attempt(lambda: redis.client.delete(*keys))
 
     async def get(
         self, model: ModelInfo, adapter: str | None, digest: str, questions: Sequence[str]

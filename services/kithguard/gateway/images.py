@@ -6,12 +6,14 @@ import os
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 from cachetools import LRUCache
 
 from kithguard.core import limits, metrics
 from kithguard.core.intake import Cost, cost_of, decode_image
+from kithguard.core.intake.clean_copy import clean_copy, copy_memory
 from kithguard.core.picture import Frame, Picture, Tile
 from kithguard.gateway.memory import DecodeBudget
 
@@ -47,9 +49,9 @@ class _Lane:
         self._budget = DecodeBudget(memory)
         self.backlog = 0
 
-    async def decode(self, data: bytes, tile: Tile, memory: int) -> Picture:
+    async def run(self, decode: Callable[[], Result], memory: int) -> Result:
         async with self._budget.hold(memory):
-            work = self.threads.submit(decode_image, data, tile)
+            work = self.threads.submit(decode)
             try:
                 return await asyncio.wrap_future(work)
             except asyncio.CancelledError:
@@ -81,6 +83,15 @@ class ImageOpener:
                 self._known[key] = replace(picture, frames=tuple(replace(f, rgb=b"") for f in picture.frames))
         return OpenedImage(key[0], picture, lambda: self._decode(data, tile))
 
+    async def copy(self, data: bytes) -> bytes:
+        """The file as the review queue stores it."""
+        cost = await _quickly(cost_of, data, _INLINE_WALK_BYTES)
+        cost = cost._replace(memory=cost.memory + copy_memory(cost.pixels))
+        return await self._in_its_lane(partial(clean_copy, data), cost)
+
+    def forget(self, sha256: str, tile: Tile) -> None:
+        self._known.pop((sha256, tile), None)
+
     def close(self) -> None:
         for lane in (self._ordinary, self._heavy):
             lane.threads.shutdown(wait=False, cancel_futures=True)
@@ -88,13 +99,16 @@ class ImageOpener:
     async def _decode(self, data: bytes, tile: Tile) -> Picture:
         with metrics.STAGE_SECONDS.labels("decode").time():
             cost = await _quickly(cost_of, data, _INLINE_WALK_BYTES)
-            heavy = cost.pixels > _ORDINARY.pixels or cost.memory > _ORDINARY.memory
-            lane = self._heavy if heavy else self._ordinary
-            lane.backlog += 1
-            try:
-                return await lane.decode(data, tile, cost.memory)
-            finally:
-                lane.backlog -= 1
+            return await self._in_its_lane(partial(decode_image, data, tile), cost)
+
+    async def _in_its_lane(self, decode: Callable[[], Result], cost: Cost) -> Result:
+        heavy = cost.pixels > _ORDINARY.pixels or cost.memory > _ORDINARY.memory
+        lane = self._heavy if heavy else self._ordinary
+        lane.backlog += 1
+        try:
+            return await lane.run(decode, cost.memory)
+        finally:
+            lane.backlog -= 1
 
 
 async def _quickly(work: Callable[[bytes], Result], data: bytes, inline_below: int) -> Result:

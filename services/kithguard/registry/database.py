@@ -45,7 +45,7 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """Writers take turns, in every process. The write is on disk when the block ends."""
-        with self._transaction() as connection:
+        with self.transaction() as connection:
             connection.execute(update(state).values(revision=state.c.revision + 1))
             yield connection
 
@@ -58,11 +58,25 @@ class Database:
                 connection if self._on_sqlite else connection.execution_options(isolation_level="AUTOCOMMIT")
             )
 
+    def scrub(self) -> bool:
+        """Empties SQLite's log, which still holds deleted rows. False if a reader or writer is in the way."""
+        if not self._on_sqlite:
+            return True
+        with self._connection() as connection:
+            usual = connection.exec_driver_sql("PRAGMA busy_timeout").scalar_one()
+            # Writers wait for as long as this does.
+            connection.exec_driver_sql("PRAGMA busy_timeout = 500")
+            try:
+                return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {usual}")
+
     def close(self) -> None:
         self.engine.dispose()
 
     @contextmanager
-    def _transaction(self) -> Iterator[Connection]:
+    def transaction(self) -> Iterator[Connection]:
+        """For what gateways do not watch. On PostgreSQL the caller takes its own lock."""
         with self._connection() as connection:
             if self._on_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
@@ -93,7 +107,7 @@ def migrate(settings: StoreSettings) -> None:
 
     database = Database(settings, _MIGRATION_PATIENCE)
     try:
-        with database._transaction() as connection:
+        with database.transaction() as connection:
             if not database._on_sqlite:
                 connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
             alembic = config.Config(attributes={"connection": connection})
@@ -146,6 +160,7 @@ def _open_sqlite(path: Path, patience: float) -> Engine:
         _use_write_ahead_log(connection, time.monotonic() + patience)
         connection.executescript(
             "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA recursive_triggers = ON;"
+            "PRAGMA secure_delete = ON;"
         )
 
     return engine

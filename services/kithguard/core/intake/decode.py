@@ -59,7 +59,7 @@ class Cost(NamedTuple):
 
 def cost_of(data: bytes) -> Cost:
     """From the file's structure alone."""
-    with _opened(data) as source:
+    with opened(data) as source:
         # The margins stand for row pointers and row buffers, which dominate in a very thin image.
         largest = max((width + 8) * (height + 4) for width, height in source.sizes)
         tiles = min(len(source.sizes), 2 * FRAMES_CHECKED) + 3
@@ -69,7 +69,7 @@ def cost_of(data: bytes) -> Cost:
 
 def decode_image(data: bytes, tile: Tile) -> Picture:
     """What a viewer shows of a file, as tiles. Safe to call from many threads."""
-    with _opened(data) as source:
+    with opened(data) as source:
         count = len(source.sizes)
         spread = {round(step * (count - 1) / (FRAMES_CHECKED - 1)) for step in range(FRAMES_CHECKED)}
         earliest: dict[Frame, int] = {}
@@ -97,7 +97,7 @@ def format_name(data: bytes) -> str:
 
 
 @contextmanager
-def _opened(data: bytes) -> Iterator[Source]:
+def opened(data: bytes) -> Iterator[Source]:
     check_file_size(len(data))
     name, read = _format_of(data)
     try:
