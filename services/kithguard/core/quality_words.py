@@ -42,7 +42,8 @@ def road_to_validation(quality: Quality) -> str:
             "prompt or group, so these counts may flatter it. Add examples from other prompts."
         )
     safe = max(quality.safe, SAFE_TO_VALIDATE)
-    while not rules_out_false_blocks(quality.false_blocks, safe):
+    # A false block among a handful says nothing of the detector that more examples would give.
+    while quality.safe >= SAFE_TO_VALIDATE and not rules_out_false_blocks(quality.false_blocks, safe):
         safe += 1
     lacking = {"harmful": HARMFUL_TO_VALIDATE - quality.harmful, "safe": safe - quality.safe}
     if more := " and ".join(f"{count} more {kind}" for kind, count in lacking.items() if count > 0):

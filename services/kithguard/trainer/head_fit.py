@@ -67,7 +67,7 @@ class Table:
         return fold_of
 
     def _matched(self, groups: Indices, scarce: Indices) -> Indices:
-        """A fold for each of a kind's few groups, held out with the other kind's groups that look most like it.
+        """A fold for each of a kind's few groups, with the other kind's groups that look most like it.
 
         Held out alone, the safe women would leave behind a set in which every woman is harmful.
         """
