@@ -12,7 +12,16 @@ def choose_device(settings: ModelSettings) -> torch.device:
     return torch.device("cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu")
 
 
+def choose_int8(settings: ModelSettings, device: torch.device, *, proven: bool) -> bool:
+    """Whether linear layers run in int8. Unasked, they do only in a model that is `proven` to bear it."""
+    possible = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
+    if settings.dtype == "int8" and not possible:
+        raise InvalidRequest("--dtype int8 needs --device cpu, on an x86 processor with AVX2.")
+    return settings.dtype == "int8"
+
+
 def choose_dtype(settings: ModelSettings, device: torch.device) -> torch.dtype:
+    """The format of all that is not in int8."""
     if settings.dtype != "auto":
         return torch.bfloat16 if settings.dtype == "bfloat16" else torch.float32
     # bfloat16 is several times faster than float32 in hardware, and a hundred times slower emulated.

@@ -5,14 +5,19 @@ from typing import Any
 
 import torch
 
-from kithguard.core.errors import InvalidRequest
 from kithguard.core.picture import Tile
+from kithguard.engines.qwen_vision import QwenVision
+from kithguard.engines.tiles import llava_tile, qwen_tile, smolvlm_tile
 
 
 class Family(ABC):
+    # Where in the model the vision tower keeps its layers.
+    layers_at: str
+
     def __init__(self, model: Any, resolution: int | None) -> None:
         self.model = model.model
         self.vision = model.config.vision_config
+        self.layers = self.model.get_submodule(self.layers_at)
         self.tile = self._tile(resolution)
 
     @abstractmethod
@@ -32,14 +37,11 @@ class Family(ABC):
 
 
 class SmolVlm(Family):
+    layers_at = "vision_model.encoder"
+
     def _tile(self, resolution: int | None) -> Tile:
         step = self.vision.patch_size * self.model.config.scale_factor
-        side = resolution or self.vision.image_size
-        if side % step or side > self.vision.image_size:
-            raise InvalidRequest(
-                f"--resolution must be a multiple of {step}, up to {self.vision.image_size}, for this model."
-            )
-        return Tile(side)
+        return smolvlm_tile(resolution, largest=self.vision.image_size, step=step)
 
     def encode(self, pixels: torch.Tensor) -> list[torch.Tensor]:
         return list(self.model.connector(self.model.vision_model(pixel_values=pixels).last_hidden_state))
@@ -49,19 +51,17 @@ class SmolVlm(Family):
 
 
 class Qwen(Family):
+    layers_at = "visual.blocks"
+
+    def __init__(self, model: Any, resolution: int | None) -> None:
+        super().__init__(model, resolution)
+        self._tower = QwenVision(self.model.visual)
+
     def _tile(self, resolution: int | None) -> Tile:
-        return Tile(resolution or 448, step=self.vision.patch_size * self.vision.spatial_merge_size)
+        return qwen_tile(resolution, step=self.vision.patch_size * self.vision.spatial_merge_size)
 
     def encode(self, pixels: torch.Tensor) -> list[torch.Tensor]:
-        count, channels, height, width = pixels.shape
-        patch, merge = self.vision.patch_size, self.vision.spatial_merge_size
-        rows, columns = height // patch, width // patch
-        # Patches go block by block, each repeated in time: to this model an image is a short video.
-        blocks = pixels.reshape(count, channels, rows // merge, merge, patch, columns // merge, merge, patch)
-        patches = blocks.permute(0, 2, 5, 3, 6, 1, 4, 7).reshape(-1, channels, 1, patch * patch)
-        patches = patches.expand(-1, -1, self.vision.temporal_patch_size, -1).flatten(1)
-        grids = torch.tensor([[1, rows, columns]] * count, device=pixels.device)
-        return list(self.model.get_image_features(patches, grids).pooler_output)
+        return list(self._tower(pixels))
 
     def positions(self, is_image: torch.Tensor, size: tuple[int, int]) -> torch.Tensor:
         grid = torch.tensor([[1, size[1] // self.vision.patch_size, size[0] // self.vision.patch_size]])
@@ -71,10 +71,10 @@ class Qwen(Family):
 
 
 class LlavaOneVision(Family):
+    layers_at = "vision_tower.encoder"
+
     def _tile(self, resolution: int | None) -> Tile:
-        if resolution not in (None, self.vision.image_size):
-            raise InvalidRequest(f"--resolution must be {self.vision.image_size} for this model.")
-        return Tile(self.vision.image_size)
+        return llava_tile(resolution, side=self.vision.image_size)
 
     def encode(self, pixels: torch.Tensor) -> list[torch.Tensor]:
         # It leaves an image as one tile only when told that the image is one of several.

@@ -8,6 +8,8 @@ from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 
 from kithguard.core.errors import Unavailable
 
+DEFAULT_MODEL = "HuggingFaceTB/SmolVLM-500M-Instruct"
+
 _NEEDED = ["*.json", "*.jinja", "*.txt", "*.model", "*.safetensors"]
 
 

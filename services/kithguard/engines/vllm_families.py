@@ -4,8 +4,8 @@ import re
 from abc import ABC, abstractmethod
 from typing import Any
 
-from kithguard.core.errors import InvalidRequest
 from kithguard.core.picture import Tile
+from kithguard.engines.tiles import llava_tile, qwen_tile, smolvlm_tile
 
 DEFAULT_MODEL = "Qwen/Qwen2.5-VL-7B-Instruct"
 
@@ -34,10 +34,7 @@ class _SmolVlm(ServedFamily):
     lora_layers = r"model\.text_model\.layers"
 
     def tile(self, resolution: int | None) -> Tile:
-        side = resolution or 512
-        if side % 64 or side > 512:
-            raise InvalidRequest("--resolution must be a multiple of 64, up to 512, for this model.")
-        return Tile(side)
+        return smolvlm_tile(resolution, largest=512, step=64)
 
     def image_tokens(self, side: int) -> int:
         return (side // 64) ** 2
@@ -58,7 +55,7 @@ class _Qwen(ServedFamily):
     lora_layers = r"model\.(language_model\.)?layers"
 
     def tile(self, resolution: int | None) -> Tile:
-        return Tile(resolution or 448, step=28)
+        return qwen_tile(resolution, step=28)
 
     def image_tokens(self, side: int) -> int:
         return (side // 28) ** 2
@@ -74,9 +71,7 @@ class _LlavaOneVision(ServedFamily):
     lora_layers = None
 
     def tile(self, resolution: int | None) -> Tile:
-        if resolution not in (None, 384):
-            raise InvalidRequest("--resolution must be 384 for this model.")
-        return Tile(384)
+        return llava_tile(resolution, side=384)
 
     def image_tokens(self, side: int) -> int:
         # vLLM always shows this model an overview and then the tile, with a token after each row.
