@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 
 from kithguard.core import metrics
@@ -25,10 +26,13 @@ from kithguard.gateway.inquiry import Inquiry
 from kithguard.gateway.memory import BodyBudget
 from kithguard.gateway.panel import Panel
 from kithguard.gateway.plan import Plan
+from kithguard.gateway.queueing import Queueing
 from kithguard.gateway.rate_limit import RateLimit
 from kithguard.gateway.redis_link import RedisLink
 from kithguard.gateway.request import ModerationRequest, known_communities, usable_prompt
 from kithguard.gateway.routing import Router
+from kithguard.review.desk import Desk, unknown_moderation
+from kithguard.review.models import Moderation
 
 # How many items of one batch or stream are in progress together.
 ITEMS_AT_ONCE = 8
@@ -50,20 +54,25 @@ class Moderator:
         self._images = ImageOpener(settings.cache_size, half)
         self._redis = RedisLink(settings.redis_url) if settings.redis_url else None
         self._rate_limit = RateLimit(settings.rate_limit, self._redis) if settings.rate_limit else None
-        cache = AnswerCache(settings.cache_size, self._redis)
-        self._panel = Panel(detector, own_detectors or {}, cache, settings.timeout)
+        self._cache = AnswerCache(settings.cache_size, self._redis)
+        self._panel = Panel(detector, own_detectors or {}, self._cache, settings.timeout)
+        self._queueing: Queueing | None = None
         self._in_progress = 0
         # One thread: reading is pure Python, so more would only take turns from the event loop.
         self._slow_reading = ThreadPoolExecutor(1, thread_name_prefix="route")
 
+    def use_queue(self, desk: Desk) -> None:
+        self._queueing = Queueing(desk, self._images, self.settings.review_sample)
+
     async def moderate(self, request: ModerationRequest, sender: Caller | None = None) -> Verdict:
+        """Without a sender, nobody could learn the outcome, so nothing is queued."""
         self._in_progress += 1
         try:
             if self._in_progress > self.settings.max_requests:
                 raise Overloaded("The gateway has too many images in progress.")
             if sender and self._rate_limit:
                 await self._rate_limit.charge(sender)
-            verdict = await self._moderate(request)
+            verdict = await self._moderate(request, sender)
         except KithguardError as error:
             metrics.MODERATIONS.labels(error.code).inc()
             raise
@@ -71,6 +80,19 @@ class Moderator:
             self._in_progress -= 1
         metrics.MODERATIONS.labels(verdict.decision).inc()
         return verdict
+
+    async def queued(self, caller: Caller, moderation_id: str) -> Moderation:
+        return await self._desk_for(moderation_id).show(caller, moderation_id)
+
+    async def erase(self, caller: Caller, moderation_id: str) -> None:
+        traces = await self._desk_for(moderation_id).erase(caller, moderation_id)
+        # The erasure is done, and an outage must not make it look otherwise.
+        with suppress(Unavailable):
+            model = await self._panel.model()
+            in_force = self.catalog.rules().communities.values()
+            self._images.forget(traces.sha256, model.tile)
+            adapters = {adapter for published in in_force for adapter in published.trained.adapters}
+            await self._cache.forget(model, adapters, traces.digests)
 
     async def judge(self, published: Published, image: bytes, prompt: str | None) -> CommunityResult:
         """One guideline's result, published or not, with its community taken as asked for."""
@@ -113,7 +135,7 @@ class Moderator:
         if self._redis:
             await self._redis.aclose()
 
-    async def _moderate(self, request: ModerationRequest) -> Verdict:
+    async def _moderate(self, request: ModerationRequest, sender: Caller | None) -> Verdict:
         # Read once: a publish in the middle of a request changes nothing for it.
         rules = self.catalog.rules()
         named = known_communities(request.communities, rules.communities)
@@ -156,7 +178,7 @@ class Moderator:
             metrics.DECISIONS.labels(result.id, result.decision).inc()
             for harm in result.harms:
                 metrics.HARMS.labels(result.id, harm.id, harm.status).inc()
-        return Verdict(
+        verdict = Verdict(
             id=new_id("mod"),
             decision=decision,
             rationale=rationale,
@@ -171,6 +193,29 @@ class Moderator:
             ),
             communities=inquiry.report(),
         )
+        if sender and request.store and self._queueing and self._queueing.wants(verdict):
+            digests = self._uncache([image, *filter(None, [source])], model)
+            verdict.queued = await self._queueing.add(verdict, sender, prompt, request.image, digests)
+        return verdict
+
+    def _uncache(self, images: Iterable[OpenedImage], model: ModelInfo) -> list[str]:
+        """An erasure reaches one gateway only, so none keeps a queued file's prompt or embedding.
+
+        Returns the frames' digests, under which only the model's answers remain.
+        """
+        digests = []
+        for image in images:
+            if image.picture.prompt:
+                self._images.forget(image.sha256, model.tile)
+            digests += [frame.digest for frame in image.picture.frames]
+        for digest in digests:
+            self._cache.forget_embedding(model, digest)
+        return digests
+
+    def _desk_for(self, moderation_id: str) -> Desk:
+        if self._queueing is None or not (moderation_id.isascii() and moderation_id.isidentifier()):
+            raise unknown_moderation()
+        return self._queueing.desk
 
     def _deciding(self, communities: Iterable[str]) -> list[str]:
         return [

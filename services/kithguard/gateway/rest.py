@@ -48,7 +48,7 @@ def routes(moderator: Moderator, gate: Gate) -> APIRouter:
                 body = bodies.validate(
                     ModerateBody, await bodies.read_json(request, bodies.REQUEST_BYTES, reserve)
                 )
-            return await _reply(request, moderate_body(body, sender, reserve))
+            return await reply(request, moderate_body(body, sender, reserve))
 
     @router.post("/moderate/batch", response_model=BatchResults, openapi_extra=_describe_batch())
     async def moderate_batch(request: Request) -> Response:
@@ -68,12 +68,12 @@ def routes(moderator: Moderator, gate: Gate) -> APIRouter:
 
         with moderator.bodies.reservation() as reserve:
             batch = bodies.validate(BatchBody, await bodies.read_json(request, bodies.BATCH_BYTES, reserve))
-            return await _reply(request, moderate_all(batch))
+            return await reply(request, moderate_all(batch))
 
     return router
 
 
-async def _reply(request: Request, work: Awaitable[BaseModel]) -> Response:
+async def reply(request: Request, work: Awaitable[BaseModel]) -> Response:
     """Drops the work if the caller hangs up, so that retries do not pile up in the model's queue."""
     loop = asyncio.get_running_loop()
     watchers: list[asyncio.Task[None]] = []
@@ -102,7 +102,7 @@ def _request_schema(image: dict[str, str]) -> dict[str, Any]:
     return schema
 
 
-def _describe(schemas: dict[str, dict[str, Any]]) -> dict[str, Any]:
+def describe(schemas: dict[str, dict[str, Any]]) -> dict[str, Any]:
     """Bodies are read by hand, to reserve memory first, so FastAPI has to be told their shape."""
     content = {kind: {"schema": schema} for kind, schema in schemas.items()}
     return {"requestBody": {"required": True, "content": content}, "security": [{"HTTPBearer": []}, {}]}
@@ -110,10 +110,10 @@ def _describe(schemas: dict[str, dict[str, Any]]) -> dict[str, Any]:
 
 def _describe_one() -> dict[str, Any]:
     upload = _request_schema({"type": "string", "format": "binary"})
-    return _describe({"application/json": _request_schema({"type": "string"}), "multipart/form-data": upload})
+    return describe({"application/json": _request_schema({"type": "string"}), "multipart/form-data": upload})
 
 
 def _describe_batch() -> dict[str, Any]:
     schema = BatchBody.model_json_schema()
     schema["properties"]["items"]["items"] = _request_schema({"type": "string"})
-    return _describe({"application/json": schema})
+    return describe({"application/json": schema})
