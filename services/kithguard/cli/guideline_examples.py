@@ -1,19 +1,27 @@
-"""`kithguard guideline example`: the labelled images that a draft is tested on."""
+"""`kithguard guideline example`: the labelled images that drafts are tested and trained on."""
 
 import base64
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from kithguard.cli.options import with_settings
 from kithguard.cli.registry_arguments import AsJson, Community, Reason, registry
-from kithguard.cli.terminal import about, read_file, say, say_json, table
+from kithguard.cli.terminal import about, note, read_file, say, say_json, table
 from kithguard.core import limits
-from kithguard.core.errors import InvalidRequest
+from kithguard.core.errors import Conflict, InvalidRequest, NotFound
 from kithguard.core.settings import ClientSettings, StoreSettings
 
-app = typer.Typer(help="Keep the labelled images that a draft is tested on.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from kithguard.cli.registry_client import RegistryClient
+    from kithguard.core.guideline import Guideline
+
+app = typer.Typer(
+    help="Keep the labelled images that drafts are tested and trained on.", no_args_is_help=True
+)
 
 
 @app.command()
@@ -47,6 +55,55 @@ def add(
             say(f"{added['id']}  {path}")
 
 
+@app.command("add-set")
+@with_settings
+def add_set(
+    client: ClientSettings,
+    store: StoreSettings,
+    community: Community,
+    labelled: Annotated[Path, typer.Argument(metavar="SET", help="A labelled set.")],
+    version: Annotated[int | None, typer.Option(help="A draft that has its harms.", min=1)] = None,
+    reason: Reason = None,
+) -> None:
+    """Add a whole labelled set. Run again, it adds only what is missing."""
+    from kithguard.datasets.cases import merge
+    from kithguard.datasets.labelled_set import read_rows
+    from kithguard.datasets.labelled_set_rows import DETAILS
+
+    with registry(client, store) as api:
+        # There is one example for each image, prompt and rater, so the rows of unnamed raters become one.
+        alike = defaultdict(list)
+        for row in read_rows(labelled, guideline_of(api, community, version)):
+            alike[row.sha256, row.prompt, row.rater].append(row)
+        wanted = {key: replace(merge(rows)[0], rater=key[2]) for key, rows in alike.items()}
+        for example in api.get("communities", community, "examples"):
+            case = wanted.pop((example["sha256"], example["prompt"], example["rater"]), None)
+            if case and (case.labels, case.split) != (example["labels"], example["split"]):
+                raise Conflict(
+                    f"{case.name} is the example {example['id']} already, with other labels or split. "
+                    "Remove that example, or the row. Nothing was added."
+                )
+        for case in wanted.values():
+            with about(Path(case.name)):
+                body = {field: getattr(case, field) for field in ("labels", *DETAILS)}
+                body |= {"image": base64.b64encode(case.read()).decode(), "reason": reason}
+                say(f"{api.post('communities', community, 'examples', json=body)['id']}  {case.name}")
+    note(f"Added {len(wanted):,} examples; {len(alike) - len(wanted):,} were there already.")
+    if ties := sum(len(case.tied) for case in wanted.values()):
+        note(f"Left out {ties:,} labels on which unnamed raters split evenly.")
+
+
+def guideline_of(api: "RegistryClient", community: str, version: int | None) -> "Guideline":
+    from kithguard.core.guideline import Guideline
+
+    try:
+        found = api.get("communities", community, *(("versions", version) if version else ()))
+    except NotFound as error:
+        hint = "" if version else " To use a draft, name it with --version."
+        raise NotFound(error.detail + hint) from None
+    return Guideline.model_validate(found["guideline"])
+
+
 @app.command("list")
 @with_settings
 def list_examples(
@@ -76,7 +133,7 @@ def remove(
     example: Annotated[str, typer.Argument(help="The example's id.")],
     reason: Reason = None,
 ) -> None:
-    """Remove an example, and erase its image."""
+    """Remove an example, and erase its image and what training cached of it."""
     with registry(client, store) as api:
         api.call("DELETE", "communities", community, "examples", example, query={"reason": reason})
     say(f"Removed {example}.")

@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from typing import Literal, Self, TypeVar
+
+from pydantic import BaseModel, Field
 
 from kithguard.core.errors import InvalidRequest
 
@@ -37,9 +39,30 @@ class Case:
     @property
     def kin(self) -> str:
         """Cases of the same kin stay on one side of a split."""
-        return (
-            f"group {self.group}" if self.group else f"prompt {self.prompt}" if self.prompt else self.sha256
-        )
+        if self.group:
+            return f"group {self.group}"
+        words = (self.prompt or "").casefold().split()
+        return f"prompt {' '.join(words)}" if words else self.sha256
+
+
+class SavedCase(BaseModel):
+    """What training needs of a merged case, apart from its image."""
+
+    name: str
+    sha256: str
+    labels: dict[str, bool]
+    prompt: str | None = Field(repr=False)
+    group: str | None
+    generator: str | None
+    split: Split | None
+    tied: frozenset[str]
+
+    @classmethod
+    def of(cls, case: Case) -> Self:
+        return cls.model_validate(case, from_attributes=True)
+
+    def case(self, read: Callable[[], bytes]) -> Case:
+        return Case(**dict(self), read=read)
 
 
 def merge(rows: Iterable[Case]) -> list[Case]:

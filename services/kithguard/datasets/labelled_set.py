@@ -11,8 +11,7 @@ import orjson
 from kithguard.core import limits
 from kithguard.core.errors import InvalidRequest, KithguardError, TooLarge
 from kithguard.core.guideline import Guideline
-from kithguard.core.intake import cost_of
-from kithguard.core.intake.decode import _format_of as format_of
+from kithguard.core.intake import cost_of, format_name
 from kithguard.datasets.cases import Case, merge
 from kithguard.datasets.labelled_set_rows import DETAILS, Row, at_line, parse_rows, shown
 
@@ -101,7 +100,7 @@ def files_of(cases: Iterable[Case]) -> Iterator[tuple[str, bytes]]:
     for case in cases:
         if case.sha256 not in paths:
             image = case.read()
-            paths[case.sha256] = f"images/{case.sha256}.{format_of(image)[0].lower()}"
+            paths[case.sha256] = f"images/{case.sha256}.{format_name(image).lower()}"
             yield paths[case.sha256], image
         details = {field: value for field in DETAILS if (value := getattr(case, field))}
         row = {"image": paths[case.sha256], "labels": dict(case.labels), **details}

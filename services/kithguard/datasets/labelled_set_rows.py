@@ -193,4 +193,5 @@ def _text(field: str, value: Any, longest: int) -> str | None:
         raise InvalidRequest(f"{field} is over the limit of {longest:,} characters. Shorten it.")
     if re.search("[\x00\ud800-\udfff]", value):
         raise InvalidRequest(f"{field} holds a NUL or half of a character. Remove it.")
-    return value.strip() or None
+    # A web page or a word processor leaves no-break spaces, which would make two groups of one.
+    return (value if field == "image" else value.replace("\xa0", " ")).strip() or None

@@ -2,18 +2,21 @@
 
 import hashlib
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, insert, select, update
 
 from kithguard.core import limits
 from kithguard.core.access import Caller
 from kithguard.core.errors import Conflict, InvalidRequest, KithguardError, NotFound, TooLarge, Unavailable
 from kithguard.core.intake import decode_image
 from kithguard.core.picture import Tile
+from kithguard.datasets.cases import Case
 from kithguard.registry import governance
+from kithguard.registry.blobs import features_key
 from kithguard.registry.models import Example, Labelling
 from kithguard.registry.store import Change, Store, View, short_id
 from kithguard.registry.tables import examples, versions
@@ -32,6 +35,17 @@ def stored(view: View, community: str) -> list[Example]:
     view.community(community)
     query = select(examples).filter_by(community=community).order_by(examples.c.added_at, examples.c.id)
     return [Example.model_validate(row) for row in view.sql.execute(query)]
+
+
+def show(store: Store, caller: Caller, community: str, example_id: str) -> Example:
+    with store.view(caller) as view:
+        return _find(view, community, example_id)
+
+
+def as_case(store: Store, example: Example) -> Case:
+    read = partial(store.blobs.get, image_key(example.id))
+    said = example.model_dump(include=set(Labelling.model_fields))
+    return Case(name=example.id, sha256=example.sha256, read=read, **said)
 
 
 def image_key(example_id: str) -> str:
@@ -90,13 +104,46 @@ def save(change: Change, community: str, **example: Any) -> Example:
     return Example(**example)
 
 
+def relabel(
+    store: Store,
+    caller: Caller,
+    community: str,
+    example_id: str,
+    labels: Mapping[str, bool],
+    reason: str | None,
+) -> Example:
+    with store.change(caller, reason) as change:
+        governance.governed(change, community)
+        example = _find(change, community, example_id).model_copy(update={"labels": dict(labels)})
+        _check_labels(change, community, example)
+        change.sql.execute(update(examples).filter_by(id=example.id).values(labels=example.labels))
+        change.record(community, "example-relabelled", f"Changed the labels of the example {example.id}.")
+        return example
+
+
 def remove(store: Store, caller: Caller, community: str, example_id: str, reason: str | None) -> None:
     with store.change(caller, reason) as change:
         governance.governed(change, community)
-        if not change.sql.execute(delete(examples).filter_by(community=community, id=example_id)).rowcount:
-            raise NotFound(f"{community} has no example {example_id}.")
+        example = _find(change, community, example_id)
+        change.sql.execute(delete(examples).filter_by(id=example.id))
         change.record(community, "example-removed", f"Removed the example {example_id}.")
     store.blobs.delete(image_key(example_id))
+    store.blobs.delete(features_key(example.sha256))
+
+
+def erase_features_if_removed(store: Store, cases: Iterable[Case]) -> None:
+    """Training may have cached an example's features just after it was removed."""
+    with store.database.reading() as sql:
+        kept = set(sql.scalars(select(examples.c.sha256)))
+    for removed in {case.sha256 for case in cases} - kept:
+        store.blobs.delete(features_key(removed))
+
+
+def _find(view: View, community: str, example_id: str) -> Example:
+    view.community(community)
+    if row := view.sql.execute(select(examples).filter_by(community=community, id=example_id)).first():
+        return Example.model_validate(row)
+    raise NotFound(f"{community} has no example {example_id}.")
 
 
 def _check_labels(view: View, community: str, labelling: Labelling) -> None:
