@@ -1,14 +1,17 @@
 """A FastAPI app whose every error is `application/problem+json`."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+import tempfile
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from contextlib import ExitStack
 from http import HTTPStatus
 from importlib.metadata import version
-from typing import Any
+from typing import IO, Any
 
 import orjson
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
@@ -105,6 +108,23 @@ async def body_chunks(request: Request, limit: int) -> AsyncGenerator[bytes, Non
 
 async def read_body(request: Request, limit: int) -> bytes:
     return b"".join([chunk async for chunk in body_chunks(request, limit)])
+
+
+async def zip_response(name: str, write: Callable[[IO[bytes]], Awaitable[object]]) -> StreamingResponse:
+    """Written out first, so that a failure is an error and not a short file."""
+    with ExitStack() as until_sending:
+        file = until_sending.enter_context(tempfile.TemporaryFile())
+        await write(file)
+        headers = {"Content-Length": str(file.tell()), "Content-Disposition": f"attachment; filename={name}"}
+        until_sending.pop_all()
+    return StreamingResponse(_chunks(file), headers=headers, media_type="application/zip")
+
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := file.read(limits.MIB):
+            yield chunk
 
 
 def bearer_token(header: str | None) -> str | None:

@@ -2,9 +2,7 @@
 
 import hashlib
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack
-from typing import IO, Annotated
+from typing import Annotated
 
 from fastapi import Path, Response
 from fastapi.concurrency import run_in_threadpool
@@ -23,7 +21,7 @@ from kithguard.registry.api.guard import (
     Routes,
 )
 from kithguard.registry.models import AuditEntry, Community, Example, ExampleRequest, Status, Why, Words
-from kithguard.transport.http import body_chunks
+from kithguard.transport.http import body_chunks, zip_response
 
 ROUTES = Routes("communities")
 
@@ -124,16 +122,7 @@ async def remove_example(
 )
 async def export(call: Call, community: CommunityId) -> StreamingResponse:
     """Its versions, audit trail and examples, as a zip file."""
-    # Written out first, so that a failure is an error and not a short file.
-    with ExitStack() as until_sending:
-        file = until_sending.enter_context(tempfile.TemporaryFile())
-        await call.read(archive.export, community, file)
-        headers = {
-            "Content-Length": str(file.tell()),
-            "Content-Disposition": f"attachment; filename={community}.zip",
-        }
-        until_sending.pop_all()
-    return StreamingResponse(_chunks(file), headers=headers, media_type="application/zip")
+    return await zip_response(f"{community}.zip", lambda file: call.read(archive.export, community, file))
 
 
 @ROUTES.declare(
@@ -150,10 +139,3 @@ async def import_community(call: Call, reason: ReasonInQuery = None) -> Status:
         async for chunk in body_chunks(call.request, archive.ARCHIVE_BYTES):
             await run_in_threadpool(file.write, chunk)
         return await call.write(archive.import_community, file, reason)
-
-
-def _chunks(file: IO[bytes]) -> Iterator[bytes]:
-    with file:
-        file.seek(0)
-        while chunk := file.read(limits.MIB):
-            yield chunk
