@@ -191,7 +191,8 @@ def rewinder(site):
 
 
 async def test_every_route_admits_only_its_roles(site, cast, moderator, server, on_loopback):
-    assert set(served_routes(server.app.routes)) == set(ROUTES)
+    # The console's pages have a table of their own, in tests/console.
+    assert {route for route in served_routes(server.app.routes) if " /console" not in route} == set(ROUTES)
     tokens, parameters = cast
     assert set(tokens) == ANYONE
     rewind, wrong = rewinder(site), []

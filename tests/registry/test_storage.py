@@ -15,7 +15,10 @@ from sqlalchemy import exc, select
 
 from kithguard.core.errors import InvalidRequest, Unavailable
 from kithguard.core.settings import StoreSettings
-from kithguard.registry import tables
+from kithguard.registry import (
+    sessions,  # noqa: F401 (defines its table)
+    tables,
+)
 from kithguard.registry.blobs import Blobs
 from kithguard.registry.database import Database, migrate
 from tests.registry.harness import ADMIN, HOME, Person, Site, expect, png

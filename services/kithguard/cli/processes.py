@@ -118,18 +118,20 @@ async def run_registry(
     listen: ListenSettings, peers: PeerSettings, store: StoreSettings, upstream: UpstreamSettings
 ) -> None:
     from kithguard.registry.rpc import SERVICE_NAME, add_watch_service
+    from kithguard.registry.watch import watch
 
     token = peers.required_token()
     server = Server(listen, finish_calls=False)
     detectors = wiring.connect_detectors(upstream.detector, peers)
-    # Only previews use it, and they name their own guidelines.
+    # For previews and the console. It queues nothing.
     async with aclosing(Moderator(Catalog(), GatewaySettings(), *detectors)) as moderator:
         with ExitStack() as stack:
             if registry := await _wait_for_store(server, store, stack):
                 _mount_registry(server, registry, moderator, _nothing)
                 add_watch_service(server.grpc, registry, token)
                 server.add_health(lambda: asyncio.to_thread(registry.snapshot), [SERVICE_NAME])
-                await _run(server)
+                async with in_background(moderator.catalog.follow(lambda: watch(registry))):
+                    await _run(server)
 
 
 async def _wait_for_store(server: Server, store: StoreSettings, stack: ExitStack) -> "Registry | None":
@@ -158,10 +160,12 @@ def _mount_gateway(server: Server, moderator: Moderator, *, open_to_loopback: bo
 def _mount_registry(
     server: Server, registry: "Registry", moderator: Moderator, on_change: Callable[[], Awaitable[None]]
 ) -> None:
+    from kithguard import console
     from kithguard.evaluation.preview import ModelPreviewer
     from kithguard.registry.api import routes
 
     server.app.include_router(routes(registry, ModelPreviewer(moderator), on_change))
+    server.app.include_router(console.routes(registry, moderator, on_change))
 
 
 def _check_switches(settings: GatewaySettings, catalog: Catalog) -> None:

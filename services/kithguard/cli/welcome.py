@@ -38,6 +38,7 @@ async def welcome(
         ]
     lines += [
         f"Kithguard is serving on {server.url} (gRPC {server.grpc_address}). Ctrl-C stops it.",
+        f"Console: {server.url}/console",
         f"API description: {server.url}/openapi.json",
     ]
     if (token_file := data_folder(store) / ADMIN_TOKEN_FILE).exists():
