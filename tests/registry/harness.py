@@ -8,9 +8,9 @@ import yaml
 from fastapi.testclient import TestClient
 from PIL import Image
 
+from kithguard.cli.api import routes
 from kithguard.evaluation.preview import ModelPreviewer
 from kithguard.gateway.routing import ordinary_share
-from kithguard.registry.api import routes
 from kithguard.registry.service import Registry
 from kithguard.transport.http import create_app
 

@@ -17,11 +17,13 @@ import yaml
 
 from kithguard import v1
 from kithguard.cli.processes import mount_all
-from kithguard.core.settings import ListenSettings, PeerSettings, StoreSettings
+from kithguard.core.settings import ListenSettings, PeerSettings, ReviewSettings, StoreSettings
 from kithguard.detector.batching import BatchingDetector
 from kithguard.detector.service import DetectorService
 from kithguard.registry.api.guard import Routes
 from kithguard.registry.rpc import add_watch_service
+from kithguard.review.local import LocalDesk
+from kithguard.review.rpc import ReviewService
 from kithguard.transport import rpc
 from kithguard.transport.server import Server
 from tests.registry.harness import ADMIN, HOME, Site, expect, guideline, png
@@ -31,6 +33,7 @@ from tests.support.moderators import ScriptedEngine, moderator_on
 # The community under test has a maintainer, so an admin does not act for it.
 OWN = {"maintainer"}
 STEWARDS = OWN | {"admin"}
+MEMBERS = OWN | {"reviewer"}
 INSIDERS = STEWARDS | {"reviewer"}
 ANY_TOKEN = INSIDERS | {"client", "other maintainer", "other reviewer"}
 LAPSED = {"expired", "suspended"}
@@ -39,6 +42,7 @@ ANYONE = ANY_TOKEN | NO_TOKEN
 
 C = "/v1/communities/{community}"
 V = C + "/versions/{version}"
+Q = C + "/queue/{moderation}"
 ROUTES = {
     "GET /healthz": ANYONE,
     "GET /readyz": ANYONE,
@@ -75,6 +79,24 @@ ROUTES = {
     f"POST {C}/contest": OWN | LAPSED,
     f"POST {C}/recover": {"admin"},
     "POST /v1/imports": {"admin"},
+    "GET /v1/moderations/{moderation}": ANY_TOKEN,
+    "DELETE /v1/moderations/{moderation}": ANY_TOKEN,
+    f"GET {C}/queue": MEMBERS,
+    f"GET {Q}": MEMBERS,
+    f"GET {Q}/image": MEMBERS,
+    f"PUT {Q}/rating": MEMBERS,
+    f"POST {Q}/skip": MEMBERS,
+    f"POST {Q}/ask-sighted": MEMBERS,
+    f"POST {Q}/keep": OWN,
+    f"POST {C}/ratings/keep": OWN,
+    f"GET {C}/ratings": STEWARDS,
+    f"GET {C}/ratings.csv": STEWARDS,
+    f"GET {C}/ratings.zip": STEWARDS,
+    f"GET {C}/rater": MEMBERS,
+    f"PUT {C}/rater": MEMBERS,
+    "GET /v1/tokens/{token_id}/webhook": {"admin"},
+    "PUT /v1/tokens/{token_id}/webhook": {"admin"},
+    "DELETE /v1/tokens/{token_id}/webhook": {"admin"},
     "GET /v1/audit": {"admin"},
     "GET /v1/tokens": STEWARDS | {"other maintainer"},
     "POST /v1/tokens": OWN,
@@ -85,6 +107,9 @@ ROUTES = {
     "POST /v1/tokens/{token_id}/resume": {"admin"},
 }
 METHODS = {
+    "/kithguard.v1.Review/Add": {"service"},
+    "/kithguard.v1.Review/Show": {"service"},
+    "/kithguard.v1.Review/Erase": {"service"},
     "/kithguard.v1.Moderation/Moderate": ANY_TOKEN,
     "/kithguard.v1.Moderation/ModerateStream": ANY_TOKEN,
     "/kithguard.v1.Detector/Describe": {"service"},
@@ -93,6 +118,9 @@ METHODS = {
 }
 IMAGE = base64.b64encode(png("blue")).decode()
 BODIES = {
+    f"PUT {Q}/rating": {"json": {"decision": "allow"}},
+    f"PUT {C}/rater": {"json": {"groups": []}},
+    "PUT /v1/tokens/{token_id}/webhook": {"json": {"url": "http://127.0.0.1/"}},
     "POST /v1/moderate": {"json": {"image": IMAGE}},
     "POST /v1/moderate/batch": {"json": {"items": [{"image": IMAGE}]}},
     f"POST {C}/versions": {"content": yaml.safe_dump(guideline())},
@@ -130,6 +158,7 @@ def cast(site):
     expect(200, site.admin.revoke(people["suspended"]))
     parameters = {
         "community": "deaf",
+        "moderation": "mod_unknown",
         "version": maintainer.draft(title="Three"),
         "example": expect(201, maintainer.add_example(png(), {"misplaced-aid": True}))["id"],
         "job": expect(202, maintainer.post(f"{HOME}/jobs"))["id"],
@@ -158,6 +187,7 @@ async def server(site, moderator, on_loopback):
     mount_all(server, site.registry, moderator, open_to_loopback=on_loopback)
     DetectorService(BatchingDetector(ScriptedEngine(), 1), "service").add_to(server.grpc)
     add_watch_service(server.grpc, site.registry, "service")
+    ReviewService(LocalDesk(site.registry, ReviewSettings()), "service").add_to(server.grpc)
     await server.grpc.start()
     yield server
     await server.grpc.stop(0)
@@ -205,10 +235,12 @@ async def test_every_route_admits_only_its_roles(site, cast, moderator, server, 
             reply = await http.request(
                 method, path.format(**parameters), headers=headers, **BODIES.get(route, {})
             )
-            if who in admitted or (on_loopback and who == "none" and path.startswith("/v1/moderate")):
+            if who in admitted or (on_loopback and who == "none" and path.startswith("/v1/moderat")):
                 # Nothing to restore, contest or confirm, and no zip file to import.
                 expected = [409] if path.endswith(("restore", "contest", "confirm")) else [200, 201, 202, 204]
                 expected = [400] if path == "/v1/imports" else expected
+                # tests/review covers who sees a real moderation. A reviewer's token can have no webhook.
+                expected = [404, 409] if "{moderation}" in path or path.endswith("webhook") else expected
             else:
                 expected = [401 if who in NO_TOKEN else 403]
             if reply.status_code not in expected:

@@ -42,7 +42,8 @@ async def remote_checker(
     async with open_client(settings) as client:
 
         async def moderate(image: bytes) -> dict[str, Any]:
-            fields = {"prompt": prompt or "", "communities": list(communities)}
+            # Checking a folder must not fill the reviewers' queue.
+            fields = {"prompt": prompt or "", "communities": list(communities), "store": "false"}
             with reaching(client):
                 response = await client.post(
                     "/v1/moderate", data=fields, files={"image": image}, timeout=PATIENT

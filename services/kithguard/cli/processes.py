@@ -18,17 +18,19 @@ from kithguard.core.settings import (
     ListenSettings,
     ModelSettings,
     PeerSettings,
+    ReviewSettings,
     StoreSettings,
     UpstreamSettings,
 )
 from kithguard.core.tasks import in_background
 from kithguard.detector.service import DetectorService
-from kithguard.gateway import rest
+from kithguard.gateway import queue_routes, rest
 from kithguard.gateway.catalog import Catalog
 from kithguard.gateway.gate import Gate, is_loopback
 from kithguard.gateway.grpc_api import ModerationService
 from kithguard.gateway.moderator import Moderator
 from kithguard.registry.remote import remote_adapter, remote_watch
+from kithguard.review.remote import RemoteDesk
 from kithguard.transport import rpc
 from kithguard.transport.server import Server
 
@@ -43,9 +45,11 @@ async def run_all(
     store: StoreSettings,
     model: ModelSettings,
     settings: GatewaySettings,
+    review: ReviewSettings,
     *,
     demo: bool,
 ) -> None:
+    from kithguard.cli.review_wiring import running_queue
     from kithguard.cli.welcome import welcome
     from kithguard.registry.watch import watch
 
@@ -59,6 +63,7 @@ async def run_all(
                 Moderator(catalog, settings, wiring.open_detector(model, wiring.stored_adapters(store)))
             ) as moderator,
             in_background(catalog.follow(lambda: watch(registry))),
+            running_queue(registry, moderator, review),
         ):
             mount_all(server, registry, moderator, open_to_loopback=is_loopback(listen.host))
             await _run(server, lambda: welcome(server, moderator, listen, store, demo=demo))
@@ -85,6 +90,7 @@ async def run_gateway(
     catalog = Catalog()
     detectors = wiring.connect_detectors(upstream.detector, peers)
     async with aclosing(Moderator(catalog, settings, *detectors)) as moderator:
+        moderator.use_queue(RemoteDesk(channels, token))
         _mount_gateway(server, moderator, open_to_loopback=False)
         await _try_first_snapshot(catalog, channels, token)
         async with in_background(catalog.follow(lambda: remote_watch(next(in_turn), token))):
@@ -115,10 +121,16 @@ async def run_detector(
 
 
 async def run_registry(
-    listen: ListenSettings, peers: PeerSettings, store: StoreSettings, upstream: UpstreamSettings
+    listen: ListenSettings,
+    peers: PeerSettings,
+    store: StoreSettings,
+    upstream: UpstreamSettings,
+    review: ReviewSettings,
 ) -> None:
+    from kithguard.cli.review_wiring import moderation_routes, running_queue
     from kithguard.registry.rpc import SERVICE_NAME, add_watch_service
     from kithguard.registry.watch import watch
+    from kithguard.review.rpc import ReviewService
 
     token = peers.required_token()
     server = Server(listen, finish_calls=False)
@@ -130,7 +142,12 @@ async def run_registry(
                 _mount_registry(server, registry, moderator, _nothing)
                 add_watch_service(server.grpc, registry, token)
                 server.add_health(lambda: asyncio.to_thread(registry.snapshot), [SERVICE_NAME])
-                async with in_background(moderator.catalog.follow(lambda: watch(registry))):
+                server.app.include_router(moderation_routes(registry, moderator))
+                async with (
+                    in_background(moderator.catalog.follow(lambda: watch(registry))),
+                    running_queue(registry, moderator, review) as desk,
+                ):
+                    ReviewService(desk, token).add_to(server.grpc)
                     await _run(server)
 
 
@@ -153,6 +170,7 @@ async def _wait_for_store(server: Server, store: StoreSettings, stack: ExitStack
 def _mount_gateway(server: Server, moderator: Moderator, *, open_to_loopback: bool) -> None:
     gate = Gate(moderator.catalog, open_to_loopback=open_to_loopback)
     server.app.include_router(rest.routes(moderator, gate))
+    server.app.include_router(queue_routes.routes(moderator, gate.admit))
     ModerationService(moderator, gate).add_to(server.grpc)
     server.add_health(moderator.check_ready, ["kithguard.v1.Moderation"])
 
@@ -161,8 +179,8 @@ def _mount_registry(
     server: Server, registry: "Registry", moderator: Moderator, on_change: Callable[[], Awaitable[None]]
 ) -> None:
     from kithguard import console
+    from kithguard.cli.api import routes
     from kithguard.evaluation.preview import ModelPreviewer
-    from kithguard.registry.api import routes
 
     server.app.include_router(routes(registry, ModelPreviewer(moderator), on_change))
     server.app.include_router(console.routes(registry, moderator, on_change))

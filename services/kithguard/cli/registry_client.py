@@ -89,8 +89,8 @@ def connect(
 
 
 def _in_process(store: StoreSettings, model: ModelSettings, closing: AsyncExitStack) -> httpx.ASGITransport:
+    from kithguard.cli.api import routes
     from kithguard.cli.wiring import open_registry
-    from kithguard.registry.api import routes
     from kithguard.registry.api.guard import DIRECT_ACCESS
     from kithguard.transport.http import create_app
 

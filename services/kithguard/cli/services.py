@@ -12,6 +12,7 @@ from kithguard.core.settings import (
     ListenSettings,
     ModelSettings,
     PeerSettings,
+    ReviewSettings,
     StoreSettings,
     UpstreamSettings,
 )
@@ -23,6 +24,7 @@ def serve(
     store: StoreSettings,
     model: ModelSettings,
     gateway: GatewaySettings,
+    review: ReviewSettings,
     demo: Annotated[
         bool, typer.Option("--demo", envvar="KITHGUARD_DEMO", help="Moderate a sample image once started.")
     ] = False,
@@ -30,7 +32,7 @@ def serve(
     """Run every service in one process."""
     from kithguard.cli.processes import run_all
 
-    _run("serve", listen, run_all(listen, store, model, gateway, demo=demo))
+    _run("serve", listen, run_all(listen, store, model, gateway, review, demo=demo))
 
 
 @with_settings
@@ -55,12 +57,16 @@ def detector(
 
 @with_settings
 def registry(
-    listen: ListenSettings, peers: PeerSettings, store: StoreSettings, upstream: UpstreamSettings
+    listen: ListenSettings,
+    peers: PeerSettings,
+    store: StoreSettings,
+    upstream: UpstreamSettings,
+    review: ReviewSettings,
 ) -> None:
     """Run the registry of guidelines and tokens. Previews need --detector."""
     from kithguard.cli.processes import run_registry
 
-    _run("registry", listen, run_registry(listen, peers, store, upstream))
+    _run("registry", listen, run_registry(listen, peers, store, upstream, review))
 
 
 @with_settings

@@ -59,7 +59,7 @@ def list_tokens(client: ClientSettings, store: StoreSettings, as_json: AsJson = 
 def revoke(client: ClientSettings, store: StoreSettings, token_id: TokenId, reason: Reason = None) -> None:
     """End a token. Another maintainer's, or your own last one, removes that maintainer."""
     with registry(client, store) as api:
-        token = api.call("DELETE", "tokens", _checked(token_id), query={"reason": reason})
+        token = api.call("DELETE", "tokens", checked_id(token_id), query={"reason": reason})
     _report(token)
     if token["state"] == "suspended":
         say(f"Only the maintainers of {token['community']} can revoke it for good.")
@@ -78,7 +78,7 @@ def rotate(client: ClientSettings, store: StoreSettings, reason: Reason = None) 
 def confirm(client: ClientSettings, store: StoreSettings, token_id: TokenId, reason: Reason = None) -> None:
     """As a maintainer, vouch for a new maintainer's token, whose id you had from them directly."""
     with registry(client, store) as api:
-        token = api.post("tokens", _checked(token_id), "confirm", json={"reason": reason})
+        token = api.post("tokens", checked_id(token_id), "confirm", json={"reason": reason})
     say(f"The token {token['id']} of {token['name']} is confirmed.")
 
 
@@ -87,7 +87,7 @@ def confirm(client: ClientSettings, store: StoreSettings, token_id: TokenId, rea
 def suspend(client: ClientSettings, store: StoreSettings, token_id: TokenId, reason: Reason = None) -> None:
     """As an admin, stop a token at once."""
     with registry(client, store) as api:
-        _report(api.post("tokens", _checked(token_id), "suspend", json={"reason": reason}))
+        _report(api.post("tokens", checked_id(token_id), "suspend", json={"reason": reason}))
 
 
 @app.command()
@@ -95,10 +95,10 @@ def suspend(client: ClientSettings, store: StoreSettings, token_id: TokenId, rea
 def resume(client: ClientSettings, store: StoreSettings, token_id: TokenId, reason: Reason = None) -> None:
     """As an admin, let a suspended token work again."""
     with registry(client, store) as api:
-        _report(api.post("tokens", _checked(token_id), "resume", json={"reason": reason}))
+        _report(api.post("tokens", checked_id(token_id), "resume", json={"reason": reason}))
 
 
-def _checked(token_id: str) -> str:
+def checked_id(token_id: str) -> str:
     """A token pasted in place of its id would otherwise travel in a URL, and so into logs."""
     if not token_id.startswith("tok_"):
         raise InvalidRequest("Give the token's id, which starts with tok_. `kithguard token list` shows it.")
