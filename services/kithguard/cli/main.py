@@ -5,7 +5,7 @@ import traceback
 
 import typer
 
-from kithguard.cli import adapter, check, guideline, services, token, vllm, webhook
+from kithguard.cli import adapter, check, guideline, services, token, train, train_jobs, vllm, webhook
 from kithguard.cli.terminal import note
 from kithguard.core.errors import KithguardError
 
@@ -17,11 +17,20 @@ app = typer.Typer(
 )
 app.command()(services.serve)
 app.command()(check.check)
+app.command()(train.train)
 app.add_typer(guideline.app, name="guideline")
 app.add_typer(adapter.app, name="adapter")
 token.app.command()(webhook.webhook)
+app.add_typer(train_jobs.app, name="job")
 app.add_typer(token.app, name="token")
-for command in (services.gateway, services.detector, services.registry, services.migrate, vllm.vllm):
+for command in (
+    services.gateway,
+    services.detector,
+    services.registry,
+    train.trainer,
+    services.migrate,
+    vllm.vllm,
+):
     app.command(rich_help_panel="Separate services")(command)
 
 

@@ -4,9 +4,9 @@ import asyncio
 import itertools
 import logging
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import ExitStack, aclosing, suppress
+from contextlib import AbstractContextManager, ExitStack, aclosing, suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import grpc
 
@@ -20,6 +20,7 @@ from kithguard.core.settings import (
     PeerSettings,
     ReviewSettings,
     StoreSettings,
+    TrainerSettings,
     UpstreamSettings,
 )
 from kithguard.core.tasks import in_background
@@ -39,6 +40,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+Opened = TypeVar("Opened")
+
 
 async def run_all(
     listen: ListenSettings,
@@ -47,9 +50,11 @@ async def run_all(
     settings: GatewaySettings,
     review: ReviewSettings,
     *,
+    trainer: TrainerSettings,
     demo: bool,
 ) -> None:
     from kithguard.cli.review_wiring import running_queue
+    from kithguard.cli.train_service import training_beside
     from kithguard.cli.welcome import welcome
     from kithguard.registry.watch import watch
 
@@ -58,15 +63,15 @@ async def run_all(
         catalog = Catalog()
         await catalog.update(registry.snapshot())
         _check_switches(settings, catalog)
+        detector = wiring.open_detector(model, wiring.stored_adapters(store))
         async with (
-            aclosing(
-                Moderator(catalog, settings, wiring.open_detector(model, wiring.stored_adapters(store)))
-            ) as moderator,
+            aclosing(Moderator(catalog, settings, detector)) as moderator,
             in_background(catalog.follow(lambda: watch(registry))),
+            training_beside(detector, registry, store, model, trainer),
             running_queue(registry, moderator, review),
         ):
             mount_all(server, registry, moderator, open_to_loopback=is_loopback(listen.host))
-            await _run(server, lambda: welcome(server, moderator, listen, store, demo=demo))
+            await run_server(server, lambda: welcome(server, moderator, listen, store, demo=demo))
 
 
 def mount_all(server: Server, registry: "Registry", moderator: Moderator, *, open_to_loopback: bool) -> None:
@@ -94,7 +99,7 @@ async def run_gateway(
         _mount_gateway(server, moderator, open_to_loopback=False)
         await _try_first_snapshot(catalog, channels, token)
         async with in_background(catalog.follow(lambda: remote_watch(next(in_turn), token))):
-            await _run(server)
+            await run_server(server)
 
 
 async def _try_first_snapshot(catalog: Catalog, registries: Sequence[grpc.aio.Channel], token: str) -> None:
@@ -117,7 +122,7 @@ async def run_detector(
     async with aclosing(wiring.open_detector(model, adapters)) as detector:
         DetectorService(detector, token).add_to(server.grpc)
         server.add_health(detector.info, ["kithguard.v1.Detector"])
-        await _run(server)
+        await run_server(server)
 
 
 async def run_registry(
@@ -138,7 +143,7 @@ async def run_registry(
     # For previews and the console. It queues nothing.
     async with aclosing(Moderator(Catalog(), GatewaySettings(), *detectors)) as moderator:
         with ExitStack() as stack:
-            if registry := await _wait_for_store(server, store, stack):
+            if registry := await wait_for_store(server, store, stack, wiring.open_registry):
                 _mount_registry(server, registry, moderator, _nothing)
                 add_watch_service(server.grpc, registry, token)
                 server.add_health(lambda: asyncio.to_thread(registry.snapshot), [SERVICE_NAME])
@@ -148,15 +153,20 @@ async def run_registry(
                     running_queue(registry, moderator, review) as desk,
                 ):
                     ReviewService(desk, token).add_to(server.grpc)
-                    await _run(server)
+                    await run_server(server)
 
 
-async def _wait_for_store(server: Server, store: StoreSettings, stack: ExitStack) -> "Registry | None":
+async def wait_for_store(
+    server: Server,
+    store: StoreSettings,
+    stack: ExitStack,
+    opening: Callable[[StoreSettings], AbstractContextManager[Opened]],
+) -> Opened | None:
     """PostgreSQL may start after us. None if we are told to stop first."""
     reason = None
     while True:
         try:
-            return await asyncio.to_thread(stack.enter_context, wiring.open_registry(store))
+            return await asyncio.to_thread(stack.enter_context, opening(store))
         except Unavailable as error:
             if not (store.database_url and error.retry_after):
                 raise
@@ -196,7 +206,7 @@ async def _nothing() -> None:
     pass
 
 
-async def _run(server: Server, welcome: Callable[[], Awaitable[None]] = _nothing) -> None:
+async def run_server(server: Server, welcome: Callable[[], Awaitable[None]] = _nothing) -> None:
     async def started() -> None:
         log.info("Listening.", extra={"fields": {"url": server.url, "grpc": server.grpc_address}})
         await welcome()

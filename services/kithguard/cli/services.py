@@ -14,6 +14,7 @@ from kithguard.core.settings import (
     PeerSettings,
     ReviewSettings,
     StoreSettings,
+    TrainerSettings,
     UpstreamSettings,
 )
 
@@ -25,6 +26,7 @@ def serve(
     model: ModelSettings,
     gateway: GatewaySettings,
     review: ReviewSettings,
+    trainer: TrainerSettings,
     demo: Annotated[
         bool, typer.Option("--demo", envvar="KITHGUARD_DEMO", help="Moderate a sample image once started.")
     ] = False,
@@ -32,7 +34,7 @@ def serve(
     """Run every service in one process."""
     from kithguard.cli.processes import run_all
 
-    _run("serve", listen, run_all(listen, store, model, gateway, review, demo=demo))
+    run_service("serve", listen, run_all(listen, store, model, gateway, review, trainer=trainer, demo=demo))
 
 
 @with_settings
@@ -42,7 +44,7 @@ def gateway(
     """Run a gateway: the REST and gRPC moderation API."""
     from kithguard.cli.processes import run_gateway
 
-    _run("gateway", listen, run_gateway(listen, peers, upstream, gateway))
+    run_service("gateway", listen, run_gateway(listen, peers, upstream, gateway))
 
 
 @with_settings
@@ -52,7 +54,7 @@ def detector(
     """Run a detector: it puts gateways' questions to the model."""
     from kithguard.cli.processes import run_detector
 
-    _run("detector", listen, run_detector(listen, peers, model, source.registry))
+    run_service("detector", listen, run_detector(listen, peers, model, source.registry))
 
 
 @with_settings
@@ -66,7 +68,7 @@ def registry(
     """Run the registry of guidelines and tokens. Previews need --detector."""
     from kithguard.cli.processes import run_registry
 
-    _run("registry", listen, run_registry(listen, peers, store, upstream, review))
+    run_service("registry", listen, run_registry(listen, peers, store, upstream, review))
 
 
 @with_settings
@@ -78,7 +80,7 @@ def migrate(store: StoreSettings) -> None:
     print("The database is up to date.")
 
 
-def _run(service: str, listen: ListenSettings, process: Coroutine[Any, Any, None]) -> None:
+def run_service(service: str, listen: ListenSettings, process: Coroutine[Any, Any, None]) -> None:
     import uvloop
 
     from kithguard.core.logs import configure_logging
