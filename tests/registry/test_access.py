@@ -241,6 +241,7 @@ async def test_every_route_admits_only_its_roles(site, cast, moderator, server, 
                 expected = [400] if path == "/v1/imports" else expected
                 # tests/review covers who sees a real moderation. A reviewer's token can have no webhook.
                 expected = [404, 409] if "{moderation}" in path or path.endswith("webhook") else expected
+                expected = [400] if path.endswith("adapters") else expected
             else:
                 expected = [401 if who in NO_TOKEN else 403]
             if reply.status_code not in expected:

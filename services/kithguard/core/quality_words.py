@@ -36,6 +36,12 @@ def road_to_validation(quality: Quality) -> str:
             f"It is validated, so it may block: it would block {quality.blocked} of the harmful examples "
             f"and {quality.false_blocks} of the safe ones."
         )
+    if quality.picked:
+        return (
+            "It is not validated, so it cannot block: it was picked for doing best on these same examples, so "
+            f"the counts flatter it. Measuring an adapter apart takes {2 * HARMFUL_TO_VALIDATE} harmful and "
+            f"{2 * SAFE_TO_VALIDATE} safe examples, from many prompts or groups."
+        )
     if not quality.grouped:
         return (
             "It is not validated, so it cannot block: all its harmful or all its safe examples share one "

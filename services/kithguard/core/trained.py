@@ -38,6 +38,9 @@ class Quality(_Part):
     false_blocks: Count = 0
     auroc: float | None = None
     grouped: bool = Field(True, description="False if one group held all of a kind, and had to be split.")
+    picked: bool = Field(
+        False, description="True if, for want of others, it was picked for doing best on these."
+    )
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -49,6 +52,7 @@ class Quality(_Part):
     def validated(self) -> bool:
         return (
             self.grouped
+            and not self.picked
             and self.harmful >= HARMFUL_TO_VALIDATE
             and 2 * self.blocked >= self.harmful
             and self.safe >= SAFE_TO_VALIDATE

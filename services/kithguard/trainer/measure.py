@@ -32,10 +32,18 @@ def block_threshold(harmful: Flags, log_odds: Floats) -> float:
     return float(max(0, top_safe, (top_safe + typical) / 2))
 
 
-def judge(harmful: Flags, before: Floats, after: Floats, blocks: Flags, *, grouped: bool = True) -> Judgement:
+def judge(
+    harmful: Flags,
+    before: Floats,
+    after: Floats,
+    blocks: Flags,
+    *,
+    grouped: bool = True,
+    picked: bool = False,
+) -> Judgement:
     """`before` and `after` are held-out log-odds that flag from 0: the questions', and the detector's."""
     untrained = _quality(harmful, before, np.zeros_like(blocks), grouped)
-    trained = _quality(harmful, after, blocks, grouped)
+    trained = _quality(harmful, after, blocks, grouped).model_copy(update={"picked": picked})
     records = (
         f"On examples that it had not seen, it {record_of(trained)}; "
         f"the questions alone {record_of(untrained, plural=True)}."
