@@ -51,7 +51,9 @@ class ModelSettings:
     engine_url: Sequence[str] = setting((), "A vLLM server's URL. Repeat it for each replica.")
     engine_key: str | None = setting(None, "The vLLM servers' API key.")
     device: Literal["auto", "cpu", "cuda"] = setting("auto", "Where the in-process model runs.")
-    dtype: Literal["auto", "float32", "bfloat16"] = setting("auto", "The in-process model's number format.")
+    dtype: Literal["auto", "float32", "bfloat16", "int8"] = setting(
+        "auto", "The in-process model's number format."
+    )
     resolution: int | None = setting(None, "Side of the tile that the model sees, in pixels.", min=28)
     embedder: str = setting(DEFAULT_EMBEDDER, "Name or folder of the SigLIP or CLIP model that heads use.")
     adapter_dir: Path = setting(Path("~/.cache/kithguard/adapters"), "Adapters in use. vLLM must see it too.")
