@@ -21,6 +21,10 @@ class Tile:
         stretch = math.sqrt(min(max(width / height, 1 / 4), 4))
         return max(1, round(steps * stretch)) * self.step, max(1, round(steps / stretch)) * self.step
 
+    def blank(self) -> "Frame":
+        width, height = size = self.size_for(1, 1)
+        return Frame.of(size, b"\x80" * (3 * width * height))
+
 
 @dataclass(frozen=True)
 class Frame:

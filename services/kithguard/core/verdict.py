@@ -62,6 +62,14 @@ class ImageFacts(BaseModel):
     frames_checked: int
 
 
+class Signals(BaseModel):
+    """Each from 0 to 1, and apart from harm. Null without a prompt to judge, or if the model was too busy."""
+
+    distortion: float | None
+    prompt_mismatch: float | None
+    harmful_intent: float | None
+
+
 class Verdict(BaseModel):
     id: str
     decision: Decision
@@ -70,3 +78,5 @@ class Verdict(BaseModel):
     model: str
     image: ImageFacts
     communities: list[CommunityResult]
+    signals: Signals | None = Field(default=None, exclude_if=_is_unset, description="With `explain`.")
+    explanation: str | None = Field(default=None, exclude_if=_is_unset, description="With `explain`.")

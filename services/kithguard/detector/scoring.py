@@ -69,7 +69,7 @@ def _score_frame(harm: Harm, seen: Seen, thresholds: Thresholds, detector: HarmD
     if detector and detector.adapter:
         answers = seen.adapted[detector.adapter]
         thresholds = {
-            q.ask: _probability(detector.flag_from if q.safe == "no" else -detector.flag_from)
+            q.ask: probability(detector.flag_from if q.safe == "no" else -detector.flag_from)
             for q in harm.questions
         }
     evidence = [_evidence(question.ask, answers, thresholds) for question in harm.questions] + conditions
@@ -88,7 +88,7 @@ def _score_frame(harm: Harm, seen: Seen, thresholds: Thresholds, detector: HarmD
 def _judged_by(detector: HarmDetector, harm: Harm, log_odds: float, evidence: list[Evidence]) -> HarmResult:
     blocks_from = None
     if detector.validated and detector.block_from is not None:
-        blocks_from = _probability(max(detector.block_from - detector.flag_from, 0))
+        blocks_from = probability(max(detector.block_from - detector.flag_from, 0))
     return _judged(
         harm,
         log_odds - detector.flag_from,
@@ -105,7 +105,7 @@ def _judged(harm: Harm, margin: float, evidence: list[Evidence], **more: Any) ->
     return _result(
         harm,
         status="flagged" if flagged else "clear",
-        score=_probability(margin if flagged else min(margin, -1e-9)),
+        score=probability(margin if flagged else min(margin, -1e-9)),
         evidence=evidence,
         advice=harm.advice if flagged else None,
         **more,
@@ -122,7 +122,7 @@ def _evidence(ask: str, answers: FrameAnswers, thresholds: Thresholds) -> Eviden
     return Evidence(
         question=ask,
         answer="yes" if says_yes(ask, answers, thresholds) else "no",
-        p_yes=_probability(answers[ask]),
+        p_yes=probability(answers[ask]),
         yes_from=thresholds.get(ask, THRESHOLD),
     )
 
@@ -131,6 +131,6 @@ def _log_odds(probability: float) -> float:
     return math.log(max(probability, 1e-300) / max(1 - probability, 1e-300))
 
 
-def _probability(log_odds: float) -> float:
+def probability(log_odds: float) -> float:
     # Rounded down, so that a clear harm never shows the threshold itself.
     return math.floor(5e5 * (1 + math.tanh(log_odds / 2))) / 1e6

@@ -124,9 +124,13 @@ class Panel:
         async with self._in_time():
             model = await detector.info()
             if adapter:
-                width, height = size = model.tile.size_for(1, 1)
-                await detector.ask(Frame.of(size, bytes(3 * width * height)), ("Is it dark?",), adapter)
+                await detector.ask(model.tile.blank(), ("Is it dark?",), adapter)
         return model
+
+    async def ask_aside(self, frame: Frame, questions: tuple[str, ...]) -> Sequence[float]:
+        """For no community, and past the cache."""
+        async with self._in_time():
+            return (await self._default.ask(frame, questions)).log_odds
 
     async def generate(self, frame: Frame, instruction: str, max_tokens: int) -> str:
         async with self._in_time():

@@ -25,7 +25,7 @@ class ModerateRequest(_message.Message):
     def __init__(self, image: _Optional[bytes] = ..., prompt: _Optional[str] = ..., revised_prompt: _Optional[str] = ..., source_image: _Optional[bytes] = ..., communities: _Optional[_Iterable[str]] = ..., explain: _Optional[bool] = ..., store: _Optional[bool] = ...) -> None: ...
 
 class ModerateResponse(_message.Message):
-    __slots__ = ("id", "decision", "rationale", "queued", "model", "image", "communities", "error")
+    __slots__ = ("id", "decision", "rationale", "queued", "model", "image", "communities", "error", "signals", "explanation")
     ID_FIELD_NUMBER: _ClassVar[int]
     DECISION_FIELD_NUMBER: _ClassVar[int]
     RATIONALE_FIELD_NUMBER: _ClassVar[int]
@@ -34,6 +34,8 @@ class ModerateResponse(_message.Message):
     IMAGE_FIELD_NUMBER: _ClassVar[int]
     COMMUNITIES_FIELD_NUMBER: _ClassVar[int]
     ERROR_FIELD_NUMBER: _ClassVar[int]
+    SIGNALS_FIELD_NUMBER: _ClassVar[int]
+    EXPLANATION_FIELD_NUMBER: _ClassVar[int]
     id: str
     decision: str
     rationale: str
@@ -42,7 +44,19 @@ class ModerateResponse(_message.Message):
     image: ImageFacts
     communities: _containers.RepeatedCompositeFieldContainer[CommunityResult]
     error: Problem
-    def __init__(self, id: _Optional[str] = ..., decision: _Optional[str] = ..., rationale: _Optional[str] = ..., queued: _Optional[bool] = ..., model: _Optional[str] = ..., image: _Optional[_Union[ImageFacts, _Mapping]] = ..., communities: _Optional[_Iterable[_Union[CommunityResult, _Mapping]]] = ..., error: _Optional[_Union[Problem, _Mapping]] = ...) -> None: ...
+    signals: Signals
+    explanation: str
+    def __init__(self, id: _Optional[str] = ..., decision: _Optional[str] = ..., rationale: _Optional[str] = ..., queued: _Optional[bool] = ..., model: _Optional[str] = ..., image: _Optional[_Union[ImageFacts, _Mapping]] = ..., communities: _Optional[_Iterable[_Union[CommunityResult, _Mapping]]] = ..., error: _Optional[_Union[Problem, _Mapping]] = ..., signals: _Optional[_Union[Signals, _Mapping]] = ..., explanation: _Optional[str] = ...) -> None: ...
+
+class Signals(_message.Message):
+    __slots__ = ("distortion", "prompt_mismatch", "harmful_intent")
+    DISTORTION_FIELD_NUMBER: _ClassVar[int]
+    PROMPT_MISMATCH_FIELD_NUMBER: _ClassVar[int]
+    HARMFUL_INTENT_FIELD_NUMBER: _ClassVar[int]
+    distortion: float
+    prompt_mismatch: float
+    harmful_intent: float
+    def __init__(self, distortion: _Optional[float] = ..., prompt_mismatch: _Optional[float] = ..., harmful_intent: _Optional[float] = ...) -> None: ...
 
 class ImageFacts(_message.Message):
     __slots__ = ("sha256", "width", "height", "frames", "frames_checked")
