@@ -39,8 +39,8 @@ def road_to_validation(quality: Quality) -> str:
     if quality.picked:
         return (
             "It is not validated, so it cannot block: it was picked for doing best on these same examples, "
-            f"so the counts flatter it. Measuring an adapter apart takes {2 * HARMFUL_TO_VALIDATE} harmful and "
-            f"{2 * SAFE_TO_VALIDATE} safe examples, from many prompts or groups."
+            f"so the counts flatter it. Measuring an adapter apart takes {2 * HARMFUL_TO_VALIDATE} harmful "
+            f"and {2 * SAFE_TO_VALIDATE} safe examples, from many prompts or groups."
         )
     if not quality.grouped:
         return (
