@@ -67,7 +67,8 @@ async def main(data, count):
         truth, scores = map(np.array, zip(*pairs, strict=True))
         raised = [int((scores[kind] >= 0.5).sum()) for kind in (truth, ~truth)]
         print(
-            f"{name}: AUROC {roc_auc_score(truth, scores):.2f}; from 0.5, {raised[0]} right and {raised[1]} wrong of {count} each"
+            f"{name}: AUROC {roc_auc_score(truth, scores):.2f}; "
+            f"from 0.5, {raised[0]} right and {raised[1]} wrong of {count} each"
         )
 
 
