@@ -1,0 +1,1 @@
+"""The tools that products use, against a real server."""
