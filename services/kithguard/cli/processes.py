@@ -25,7 +25,7 @@ from kithguard.core.settings import (
 )
 from kithguard.core.tasks import in_background
 from kithguard.detector.service import DetectorService
-from kithguard.gateway import queue_routes, rest
+from kithguard.gateway import openai_api, queue_routes, rest
 from kithguard.gateway.catalog import Catalog
 from kithguard.gateway.gate import Gate, is_loopback
 from kithguard.gateway.grpc_api import ModerationService
@@ -180,6 +180,7 @@ async def wait_for_store(
 def _mount_gateway(server: Server, moderator: Moderator, *, open_to_loopback: bool) -> None:
     gate = Gate(moderator.catalog, open_to_loopback=open_to_loopback)
     server.app.include_router(rest.routes(moderator, gate))
+    server.app.include_router(openai_api.routes(moderator, gate))
     server.app.include_router(queue_routes.routes(moderator, gate.admit))
     ModerationService(moderator, gate).add_to(server.grpc)
     server.add_health(moderator.check_ready, ["kithguard.v1.Moderation"])
