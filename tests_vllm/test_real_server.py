@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from kithguard.core.errors import Overloaded, Unavailable
+from kithguard.core.intake import decode_image
 from kithguard.core.picture import Frame, Tile
 from kithguard.core.settings import ModelSettings
 from kithguard.engines.adapters import open_adapter
@@ -15,6 +16,11 @@ from kithguard.engines.base import Look
 from kithguard.engines.local import LocalEngine
 from kithguard.engines.vllm import VllmEngine
 from kithguard.engines.vllm.protocol import QUESTIONS_A_CALL
+from kithguard.trainer.lora import fit
+from kithguard.trainer.lora.reader import Reader
+from kithguard.trainer.lora.search import Trial
+from kithguard.trainer.lora.train import load_for_training
+from tests.support.lora_lessons import red_cases, red_guideline
 from tests.support.vllm_inputs import (
     QUESTIONS,
     disc_frame,
@@ -83,6 +89,26 @@ async def test_two_adapters_in_one_batch_keep_apart(engine, local, tmp_path):
     adapters = [open_adapter(write_adapter(tmp_path / str(seed), lora_weights(seed))) for seed in (1, 2)]
     looks = [Look(disc_frame(), QUESTIONS, adapter) for adapter in (*adapters, None)]
     assert furthest(await engine.ask(looks), await local.ask(looks)) < TOLERANCE
+
+
+async def test_a_trained_adapter_gives_the_scores_that_it_gave_in_training(engine, local, tmp_path):
+    reader = Reader(load_for_training(SETTINGS), tmp_path)
+    harm, cases = red_guideline().harms[0], [reader.encode(case) for case in red_cases(1, 1)]
+    trial = Trial(rate=1e-3, rank=8, dropout=0.1, targets="q,k,v,o,gate,up,down")
+    with fit.adapted(reader.model, trial, 0) as network:
+        fitter = fit.Fitter(network, reader, [harm], cases, trial.rate, 6, 0)
+        for _ in range(6):
+            fitter.epoch(lambda *_: None)
+        fit.save(network, tmp_path / "adapter")
+        expected = [list(reader.answers(case, harm.asks)[0].values()) for case in cases]
+
+    adapter = open_adapter(tmp_path / "adapter")
+    looks = [Look(decode_image(case.read(), Tile(512)).frames[0], harm.asks, adapter) for case in cases]
+    assert (
+        furthest(await local.ask([replace(look, adapter=None) for look in looks]), expected) > 5 * TOLERANCE
+    )
+    assert furthest(await local.ask(looks), expected) < TOLERANCE
+    assert furthest(await engine.ask(looks), expected) < TOLERANCE
 
 
 async def test_an_adapter_that_changes_nothing_is_refused(engine, tmp_path):
