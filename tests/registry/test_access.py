@@ -50,6 +50,7 @@ ROUTES = {
     "GET /openapi.json": ANYONE,
     "POST /v1/moderate": ANY_TOKEN,
     "POST /v1/moderate/batch": ANY_TOKEN,
+    "POST /openai/v1/moderations": ANY_TOKEN,
     "GET /v1/guideline.schema.json": ANY_TOKEN,
     "GET /v1/communities": ANY_TOKEN,
     f"GET {C}": ANY_TOKEN,
@@ -122,6 +123,7 @@ BODIES = {
     f"PUT {C}/rater": {"json": {"groups": []}},
     "PUT /v1/tokens/{token_id}/webhook": {"json": {"url": "http://127.0.0.1/"}},
     "POST /v1/moderate": {"json": {"image": IMAGE}},
+    "POST /openai/v1/moderations": {"json": {"input": [{"type": "image_url", "image_url": {"url": IMAGE}}]}},
     "POST /v1/moderate/batch": {"json": {"items": [{"image": IMAGE}]}},
     f"POST {C}/versions": {"content": yaml.safe_dump(guideline())},
     f"POST {C}/jobs/upload": {"content": zipped(case(0))},
@@ -197,7 +199,7 @@ def served_routes(routes):
     for route in routes:
         if included := getattr(route, "original_router", None):
             yield from served_routes(included.routes)
-        else:
+        elif route.name != "anything_else":  # which only words a 404 in OpenAI's shape
             yield from (f"{method} {route.path}" for method in route.methods - {"HEAD"})
 
 
@@ -235,7 +237,7 @@ async def test_every_route_admits_only_its_roles(site, cast, moderator, server, 
             reply = await http.request(
                 method, path.format(**parameters), headers=headers, **BODIES.get(route, {})
             )
-            if who in admitted or (on_loopback and who == "none" and path.startswith("/v1/moderat")):
+            if who in admitted or (on_loopback and who == "none" and "/v1/moderat" in path):
                 # Nothing to restore, contest or confirm, and no zip file to import.
                 expected = [409] if path.endswith(("restore", "contest", "confirm")) else [200, 201, 202, 204]
                 expected = [400] if path == "/v1/imports" else expected
