@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from kithguard.cli.server_calls import PATIENT, open_client, reaching, reply_of
 from kithguard.core.errors import Overloaded
 from kithguard.core.settings import ClientSettings, GatewaySettings, ModelSettings, StoreSettings
 
 Checker = Callable[[bytes], Awaitable[dict[str, Any]]]
+T = TypeVar("T")
 
 _TRIES_WHEN_BUSY = 60
 
@@ -32,7 +33,7 @@ async def local_checker(
             request = ModerationRequest(image, prompt, communities=communities)
             return (await moderator.moderate(request)).model_dump()
 
-        yield _patient(moderate)
+        yield patient(moderate)
 
 
 @asynccontextmanager
@@ -50,11 +51,11 @@ async def remote_checker(
                 )
             return dict(reply_of(response))
 
-        yield _patient(moderate)
+        yield patient(moderate)
 
 
-def _patient(moderate: Checker) -> Checker:
-    async def retrying(image: bytes) -> dict[str, Any]:
+def patient(moderate: Callable[[bytes], Awaitable[T]]) -> Callable[[bytes], Awaitable[T]]:
+    async def retrying(image: bytes) -> T:
         for _ in range(_TRIES_WHEN_BUSY):
             try:
                 return await moderate(image)

@@ -5,7 +5,8 @@ import traceback
 
 import typer
 
-from kithguard.cli import adapter, check, guideline, services, token, train, train_jobs, vllm, webhook
+from kithguard.cli import adapter, check, data, guideline, services, token, train, train_jobs, vllm, webhook
+from kithguard.cli.eval import evaluate
 from kithguard.cli.terminal import note
 from kithguard.core.errors import KithguardError
 
@@ -18,8 +19,10 @@ app = typer.Typer(
 app.command()(services.serve)
 app.command()(check.check)
 app.command()(train.train)
+app.command("eval")(evaluate)
 app.add_typer(guideline.app, name="guideline")
 app.add_typer(adapter.app, name="adapter")
+app.add_typer(data.app, name="data")
 token.app.command()(webhook.webhook)
 app.add_typer(train_jobs.app, name="job")
 app.add_typer(token.app, name="token")

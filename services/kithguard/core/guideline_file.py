@@ -53,7 +53,7 @@ class GuidelineFile:
     base: int | None
 
 
-def read_guideline(source: bytes) -> GuidelineFile:
+def read_guideline(source: bytes, in_place_of_no_question: Question | None = None) -> GuidelineFile:
     if len(source) > limits.GUIDELINE_BYTES:
         raise TooLarge("The guideline is over the limit of 1 MiB.")
     data, lines = _load(source)
@@ -62,6 +62,10 @@ def read_guideline(source: bytes) -> GuidelineFile:
     base = data.pop("base", None)
     if base is not None and not re.fullmatch(r"[0-9]{1,9}", str(base)):
         raise InvalidRequest(f"line {lines[('base',)]}: base: should be a version number")
+    if in_place_of_no_question and isinstance(harms := data.get("harms"), list):
+        for harm in harms:
+            if isinstance(harm, dict) and not harm.get("questions"):
+                harm["questions"] = [in_place_of_no_question]
     try:
         return GuidelineFile(Guideline.model_validate(data), None if base is None else int(base))
     except ValidationError as error:
