@@ -48,6 +48,16 @@ def test_the_hash_follows_the_content_and_not_the_place(tmp_path):
         (dict(list(lora_weights().items())[1:]), {}, "no matching lora_A and lora_B"),
         ({name: np.ones(3, np.float32) for name in lora_weights()}, {}, "no matching"),
         ({}, {}, "no weights"),
+        (lora_weights(), {"r": 8}, "have rank 4"),
+        (lora_weights(), {"lora_alpha": 0}, "lora_alpha above zero"),
+        (lora_weights(), {"lora_alpha": "8"}, "lora_alpha above zero"),
+        (lora_weights(), {"target_modules": None}, "needs target_modules"),
+        (lora_weights(), {"use_dora": True}, "sets use_dora"),
+        (lora_weights(), {"alpha_pattern": {"q_proj": 1}}, "sets alpha_pattern"),
+        (lora_weights(), {"init_lora_weights": "olora"}, "sets init_lora_weights"),
+        (lora_weights(), {"bias": "all"}, "sets bias"),
+        (lora_weights(scale=np.inf), {}, "not finite"),
+        ({name: value.astype(np.int8) for name, value in lora_weights().items()}, {}, "I8 weights"),
     ],
 )
 def test_what_vllm_would_not_apply_in_full_is_refused(tmp_path, weights, config, cause):
