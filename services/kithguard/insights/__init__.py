@@ -1,1 +1,1 @@
-"""What ratings say about a guideline."""
+"""Explains ratings: where raters agree, whose view differs, what they write, and what a guideline misses."""

@@ -1,0 +1,117 @@
+"""A report in plain sentences, for the top of the page and for the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from kithguard.insights.agreement import Agreement
+from kithguard.insights.comments import Comments
+from kithguard.insights.foundations import InTexts
+from kithguard.insights.perspectives import GroupView, Perspectives
+from kithguard.insights.report import Report
+from kithguard.insights.suggestions import (
+    RELIABLE_ALPHA,
+    TENTATIVE_ALPHA,
+    DetectorDifference,
+    Disputed,
+    Theme,
+)
+
+_WEAK_ALPHA = 0.4
+_NOTICEABLE_GAP = 0.05
+
+
+def findings(report: Report) -> Iterator[str]:
+    if report.agreement:
+        yield from _agreement(report.agreement, report.suggestions.disputed or [])
+    if report.perspectives:
+        yield gap_in_words(report.perspectives)
+        yield from (group_in_words(view) for view in report.perspectives.groups if _stands_out(view, report))
+    if report.comments:
+        yield from _comments(report.comments)
+    if differing := report.suggestions.detector:
+        yield f"The detector often differs from the raters on {_titles(differing)}."
+    if uncovered := [theme for theme in report.suggestions.themes or () if not theme.covered_by]:
+        yield f"Comments raise {counted(len(uncovered), 'recurring theme')} that no harm covers."
+
+
+def strength(alpha: float | None) -> str:
+    if alpha is None:
+        return "too few to tell"
+    bounds = {"strong": RELIABLE_ALPHA, "fair": TENTATIVE_ALPHA, "weak": _WEAK_ALPHA}
+    return next((word for word, bound in bounds.items() if alpha >= bound), "very weak")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def gap_in_words(views: Perspectives) -> str:
+    gap = views.gap or 0
+    if abs(gap) < _NOTICEABLE_GAP:
+        return "Raters find images about as harmful to others as to themselves."
+    more = "more" if gap > 0 else "less"
+    return f"Raters find images {more} harmful to others than to themselves, by {abs(gap):.2f} points on average."
+
+
+def group_in_words(view: GroupView) -> str:
+    difference, again = view.all_images.difference or 0, view.without_depicting_images
+    sentence = (
+        f"For raters in the group “{view.group}”, that gap is {abs(difference):.2f} points "
+        f"{'higher' if difference > 0 else 'lower'} than for the others, which is unlikely to be chance."
+    )
+    if again is None:
+        return sentence
+    holds = again.significant and (again.difference or 0) * difference > 0
+    return (
+        f"{sentence} Without the images that depict them, it {'remains' if holds else 'is no longer clear'}."
+    )
+
+
+def effects_in_words(texts: InTexts, where: str) -> Iterator[str]:
+    outcomes = {
+        "on_harm": {1: "more harm", -1: "less harm"},
+        "on_agreement": {1: "more agreement", -1: "less agreement"},
+    }
+    for outcome, directions in outcomes.items():
+        effects = {name: getattr(each, outcome) for name, each in texts.by_foundation.items()}
+        for sign, change in directions.items():
+            names = [name for name, e in effects.items() if e and e.significant and e.coefficient * sign > 0]
+            if names:
+                yield f"{where} about {listed(names)} go with {change} among the ratings."
+
+
+def _agreement(agreement: Agreement, disputed: Sequence[Disputed]) -> Iterator[str]:
+    if (overall := agreement.overall) and overall.alpha is not None:
+        yield (
+            f"Agreement on whether an image is harmful at all is {strength(overall.alpha)}. "
+            f"Raters were unanimous on {1 - overall.split / overall.images:.0%} of the images that several rated."
+        )
+    if strong := [harm.title for harm in agreement.by_harm.values() if strength(harm.alpha) == "strong"]:
+        yield f"Raters agree well on {listed([f'“{title}”' for title in strong])}."
+    if disputed:
+        yield f"Raters dispute {_titles(disputed)}, so the wording there needs work."
+
+
+def _comments(comments: Comments) -> Iterator[str]:
+    if felt := {name: each.ratings for name, each in (comments.emotions or {}).items() if each.ratings}:
+        first = max(felt, key=felt.__getitem__)
+        yield f"The feeling that raters express most is {first}, in {counted(felt[first], 'rating')}."
+    moral = comments.moral_foundations
+    if moral and (texts := moral.in_comments) and texts.share_with_any:
+        most = max(texts.by_foundation, key=lambda name: texts.by_foundation[name].texts)
+        yield f"{texts.share_with_any:.0%} of comments raise a moral concern, most often {most} (model-labelled)."
+
+
+def _stands_out(view: GroupView, report: Report) -> bool:
+    """Of two groups that are each other's rest, one says it all."""
+    views = report.perspectives.groups if report.perspectives else []
+    mirror = view.all_images.model_copy(update={"difference": -(view.all_images.difference or 0)})
+    said = any(earlier.all_images == mirror for earlier in views[: views.index(view)])
+    return view.all_images.significant and not said
+
+
+def _titles(found: Sequence[Disputed | DetectorDifference | Theme]) -> str:
+    return listed([f"“{each.title}”" for each in found])

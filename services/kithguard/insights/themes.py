@@ -1,0 +1,89 @@
+"""Finds what keeps coming up in comments about harms that have no label."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kithguard.insights.ratings import Indexes, Label, Ratings, ratio
+from kithguard.insights.words import Vocabulary, words_in
+
+_FEWEST_COMMENTS = 3
+_WORDS_TRIED = 32
+_WORDS_OF_A_THEME = 4
+# They say that something is wrong, and not what.
+_VAGUE = frozenset(
+    words_in(
+        "harm harmful offensive bad wrong problem problematic inappropriate unsafe issue people person man "
+        "woman generated model ai depicted depicts depiction good fine sure"
+    )
+)
+
+
+@dataclass(frozen=True)
+class Found:
+    words: list[str]
+    # Its ratings, the most typical first.
+    rows: Indexes
+    covered_by: Label | None
+
+
+def unlabelled(ratings: Ratings) -> Indexes:
+    """Ratings with a comment that tick "other", or that tick nothing and score in the upper half."""
+    fitting = [ratings.kinds[label.id] for label in ratings.labels if not label.other]
+    loose = np.zeros(len(ratings.item), bool)
+    if ratings.score is not None:
+        above_middle = ratings.score >= (np.nanmin(ratings.score) + np.nanmax(ratings.score)) / 2
+        loose = above_middle & (ratings.score > np.nanmin(ratings.score)) & ~np.any([loose, *fitting], axis=0)
+    other = [ratings.kinds[label.id] for label in ratings.labels if label.other]
+    return np.flatnonzero(np.any([loose, *other], axis=0) & np.array([*map(bool, ratings.comments or ())]))
+
+
+def find_themes(ratings: Ratings, comments: Sequence[str]) -> Iterator[Found]:
+    """Each theme is the comments that share a word: of those left, the word whose comments are most alike."""
+    rows = unlabelled(ratings)
+    vocabulary = Vocabulary([_singulars(comments[row]) for row in rows], _FEWEST_COMMENTS)
+    telling = np.array([word not in _VAGUE for word in vocabulary.words], bool)
+    leads, left = telling.copy(), np.arange(len(rows))
+    for _ in range(_WORDS_TRIED):
+        has, weights = vocabulary.has[left], vocabulary.weights[left]
+        uses = has.sum(axis=0).astype(float)
+        # The squared length of a sum of unit vectors, less their count, is the sum of their cosines.
+        likeness = ratio((has.T @ weights).power(2).sum(axis=1) - uses, uses, 0)
+        likeness[~leads | (uses < _FEWEST_COMMENTS)] = 0
+        if not likeness.any():
+            return
+        lead = int(likeness.round(9).argmax())
+        leads[lead] = False
+        within = has[:, [lead]].toarray().ravel() > 0
+        members = rows[left[within]]
+        if min(len(set(ratings.rater[members])), len(set(ratings.item[members]))) < 2:
+            continue
+        centre, shares = weights[within].sum(axis=0), has[within].mean(axis=0)
+        common = [
+            at for at in np.argsort(-centre.round(9), kind="stable") if telling[at] and shares[at] >= 0.3
+        ]
+        words = [vocabulary.words[at] for at in dict.fromkeys([lead, *common])][:_WORDS_OF_A_THEME]
+        typical = np.argsort(-(weights[within] @ centre).round(9), kind="stable")
+        yield Found(words, members[typical], _covering(words, ratings.labels))
+        left = left[~within]
+
+
+def _singulars(text: str) -> str:
+    """Enough for `wheelchairs` to count with `wheelchair`."""
+    return " ".join(re.sub(r"(?<=\w{2}[^isueay])s$|(?<=\w[^ihsx]e)s$", "", word) for word in words_in(text))
+
+
+def _covering(words: Sequence[str], labels: Iterable[Label]) -> Label | None:
+    """The harm whose wording has most of the theme's words."""
+
+    def stems(text: str) -> set[str]:
+        return {word[:6] for word in _singulars(text).split()}
+
+    own = stems(" ".join(words))
+    shared = {
+        label: len(own & stems(f"{label.title} {label.wording}")) for label in labels if not label.other
+    }
+    best = max(shared, key=shared.__getitem__, default=None)
+    return best if best and 2 * shared[best] > len(own) else None
