@@ -7,6 +7,7 @@ import typer
 
 from kithguard.cli import adapter, check, data, guideline, services, token, train, train_jobs, vllm, webhook
 from kithguard.cli.eval import evaluate
+from kithguard.cli.insights import insights
 from kithguard.cli.terminal import note
 from kithguard.core.errors import KithguardError
 
@@ -19,6 +20,7 @@ app = typer.Typer(
 app.command()(services.serve)
 app.command()(check.check)
 app.command()(train.train)
+app.command()(insights)
 app.command("eval")(evaluate)
 app.add_typer(guideline.app, name="guideline")
 app.add_typer(adapter.app, name="adapter")
