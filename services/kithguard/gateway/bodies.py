@@ -42,7 +42,7 @@ class ModerateBody(BaseModel):
     revised_prompt: str | None = Field(None, description="Selects communities, and excuses nothing.")
     source_image: str | bytes | None = Field(None, description="For an edit, the original.")
     communities: list[str] | None = Field(None, description="Checked whatever the prompt says.")
-    explain: bool | None = Field(False, description="Accepted; it adds nothing in this release.")
+    explain: bool | None = Field(False, description="Adds `signals` and a written `explanation`.")
     store: bool | None = Field(True, description="False keeps nothing of the request.")
 
     async def to_request(self, hosts: Sequence[str], reserve: Reserve) -> ModerationRequest:
@@ -59,6 +59,7 @@ class ModerateBody(BaseModel):
             source_image=source,
             communities=self.communities or (),
             store=self.store is not False,
+            explain=bool(self.explain),
         )
 
 

@@ -75,6 +75,7 @@ class ModerationService:
             source_image=message.source_image or None,
             communities=message.communities,
             store=message.store or not message.HasField("store"),
+            explain=message.explain,
         )
         with self._moderator.bodies.reservation() as reserve:
             reserve(2 * (len(request.image) + len(request.source_image or b"")))

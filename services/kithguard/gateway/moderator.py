@@ -21,6 +21,7 @@ from kithguard.engines.base import ModelInfo
 from kithguard.gateway.cache import AnswerCache
 from kithguard.gateway.catalog import Catalog
 from kithguard.gateway.description import describe
+from kithguard.gateway.explanation import explain
 from kithguard.gateway.images import ImageOpener, OpenedImage
 from kithguard.gateway.inquiry import Inquiry
 from kithguard.gateway.memory import BodyBudget
@@ -31,6 +32,7 @@ from kithguard.gateway.rate_limit import RateLimit
 from kithguard.gateway.redis_link import RedisLink
 from kithguard.gateway.request import ModerationRequest, known_communities, usable_prompt
 from kithguard.gateway.routing import Router
+from kithguard.gateway.signals import read_signals
 from kithguard.review.desk import Desk, unknown_moderation
 from kithguard.review.models import Moderation
 
@@ -193,6 +195,9 @@ class Moderator:
             ),
             communities=inquiry.report(),
         )
+        if request.explain:
+            verdict.signals = await read_signals(self._panel, model, image, prompt)
+            verdict.explanation = explain(verdict, verdict.signals, rules.communities)
         if sender and request.store and self._queueing and self._queueing.wants(verdict):
             digests = self._uncache([image, *filter(None, [source])], model)
             verdict.queued = await self._queueing.add(verdict, sender, prompt, request.image, digests)

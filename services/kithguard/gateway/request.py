@@ -15,6 +15,7 @@ class ModerationRequest:
     source_image: bytes | None = field(default=None, repr=False)
     communities: Sequence[str] = ()
     store: bool = True
+    explain: bool = False
 
 
 def usable_prompt(text: str | None, name: str) -> str | None:

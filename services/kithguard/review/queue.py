@@ -28,7 +28,7 @@ _DESCRIPTION_CHARACTERS = 4000
 
 # Not IN, which would lead a planner to the indexes that start with the shelf.
 VISIBLE = entries.c.shelf.not_in(["held", "closed"])
-_SUMMARIES = select(entries, items.c.queued_at, items.c.expires_at).join(items)
+_SUMMARIES = select(entries, items.c.queued_at, items.c.expires_at).join_from(entries, items)
 
 
 def page(
@@ -131,7 +131,9 @@ def guideline_in_use(view: View, community: str) -> tuple[int, Guideline]:
 
 def present(view: View, community: str, item_id: str) -> Item:
     entry = find(view, community, item_id)
-    query = select(ratings, examples.c.id.label("kept")).filter_by(item=item_id, community=community)
+    query = (
+        select(ratings).filter_by(item=item_id, community=community).add_columns(examples.c.id.label("kept"))
+    )
     query = query.outerjoin(examples, examples.c.id == ratings.c.example).order_by(ratings.c.rated_at)
     rows = view.sql.execute(query).all()
     given = {row.person: GivenRating(**given_fields(row)) for row in rows}
@@ -170,7 +172,7 @@ def _marked(view: View, marks: Table) -> ColumnElement[bool]:
 
 
 def _own(view: View, community: str, marks: Table, after: str | None) -> Select[Any]:
-    query = _SUMMARIES.join(marks, _same_entry(marks)).order_by(marks.c.item.desc())
+    query = _SUMMARIES.join_from(entries, marks, _same_entry(marks)).order_by(marks.c.item.desc())
     query = query.where(marks.c.community == community, marks.c.person == person(view.caller.name), VISIBLE)
     return query.where(marks.c.item < _position(after, "oldest")[0]) if after else query
 

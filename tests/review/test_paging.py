@@ -1,0 +1,68 @@
+from sqlalchemy import event
+
+from kithguard.review import queue
+from tests.registry.harness import expect
+from tests.review.harness import FANTASY
+from tests.support.queues import fill
+
+
+def walk(member, **query):
+    page = member.page(limit=7, **query)
+    while True:
+        yield from (item["id"] for item in page["items"])
+        if not page["next"]:
+            return
+        page = member.page(limit=7, after=page["next"], **query)
+
+
+def test_pages_hold_each_item_once_even_while_items_are_rated(office, database):
+    ids = fill(office.registry, "dwarfism", 30)
+    assert list(walk(office.first)) == ids
+    assert sorted(walk(office.first, order="teaching")) == ids
+    rated = [id_ for id_ in walk(office.first, order="teaching") if office.first.rate(id_, "allow")]
+    assert sorted(rated) == ids
+    assert list(walk(office.first, shelf="mine", order="teaching")) == ids[::-1]
+    assert office.first.page()["counts"] == {"waiting": 0, "sighted": 0, "rated": 30, "disputed": 0}
+
+
+def test_what_the_detector_is_least_sure_of_teaches_most(office):
+    sure, unsure, between = (office.queue({"dwarfism": {FANTASY: score}}) for score in (0.99, 0.51, 0.7))
+    assert office.first.sees(order="teaching") == [unsure, between, sure]
+
+
+def test_a_page_shows_the_start_of_a_long_prompt_and_refuses_a_bad_cursor(office):
+    id_ = office.queue(prompt="é" * 64_000)
+    assert office.first.page()["items"][0]["prompt"] == "é" * 300
+    assert len(expect(200, office.first.open(id_))["prompt"]) == 64_000
+    for after, order in [
+        (id_, "teaching"),
+        (f"nan~{id_}", "teaching"),
+        (f"1~{id_}", "oldest"),
+        ("\0", "oldest"),
+    ]:
+        expect(
+            400,
+            office.first.get(f"{office.first.home}/queue", params={"after": after, "order": order}),
+            "after",
+        )
+
+
+def test_the_work_of_a_page_does_not_grow_with_the_queue(office):
+    caller, steps = office.caller(office.first), []
+
+    @event.listens_for(office.registry.database.engine, "checkout")
+    def count_steps(connection, *_):
+        connection.set_progress_handler(lambda: steps.append(1), 10)
+
+    def work(ids):
+        office.first.rate(ids[0], "allow")
+        office.first.do(ids[1], "skip")
+        steps.clear()
+        for listing in ("waiting", "sighted", "disputed", "mine", "skipped"):
+            for order, after in [("oldest", None), ("oldest", ids[-60]), ("teaching", f"0.2~{ids[-60]}")]:
+                queue.page(office.registry, caller, "dwarfism", listing, order, after)
+        queue.show(office.registry, caller, "dwarfism", ids[-1])
+        return len(steps)
+
+    small = work(fill(office.registry, "dwarfism", 100))
+    assert work(fill(office.registry, "dwarfism", 5000)) < 1.3 * small
