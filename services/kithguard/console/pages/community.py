@@ -1,0 +1,51 @@
+"""A community as a whole: where it stands, its history, retiring it and recovering it."""
+
+from fastapi import Response
+
+from kithguard.console.guard import COMMUNITY, Pages
+from kithguard.console.paging import page_of
+from kithguard.console.visit import Visit
+from kithguard.registry import communities, versions
+from kithguard.registry.api.guard import INSIDERS, STEWARDS
+
+PAGES = Pages()
+
+
+@PAGES.get(COMMUNITY, roles=INSIDERS)
+async def overview(visit: Visit) -> Response:
+    place = visit.place
+    history = await visit.read(versions.history, place.id)
+    drafts = [each for each in history if each.state == "draft" and each.base == place.status.version]
+    version = await visit.read(versions.show, place.id, place.version)
+    return visit.page("overview", drafts=drafts[::-1], version=version)
+
+
+@PAGES.get(COMMUNITY + "/history", roles=INSIDERS)
+async def history(visit: Visit) -> Response:
+    entries = await visit.read(communities.trail, visit.place.id)
+    return visit.page("history", entries=page_of(entries[::-1], visit.query("page"), 50))
+
+
+@PAGES.post(COMMUNITY + "/retire", roles=STEWARDS, back=overview)
+async def retire(visit: Visit) -> Response:
+    await visit.write(communities.set_retired, visit.place.id, True, visit.reason)
+    return visit.go(visit.place.url, "The community is retired. Its guideline checks no images.")
+
+
+@PAGES.post(COMMUNITY + "/restore", roles=STEWARDS, back=overview)
+async def restore(visit: Visit) -> Response:
+    await visit.write(communities.set_retired, visit.place.id, False, visit.reason)
+    return visit.go(visit.place.url, "The community is restored.")
+
+
+@PAGES.post(COMMUNITY + "/recover", roles=["admin"], back=overview)
+async def recover(visit: Visit) -> Response:
+    status = await visit.write(communities.recover, visit.place.id, visit.reason)
+    done = "Notice is given." if status.recovery_due else "You act for this community now."
+    return visit.go(visit.place.url, done)
+
+
+@PAGES.post(COMMUNITY + "/contest", roles=["maintainer"], back=overview)
+async def contest(visit: Visit) -> Response:
+    await visit.write(communities.contest, visit.place.id, None)
+    return visit.go(visit.place.url, "The takeover is stopped.")
