@@ -47,13 +47,14 @@ class LoraSwitch:
         weights = safetensors.torch.load((adapter.folder / WEIGHTS).read_bytes())
         projections = dict(self._network.get_decoder().layers.named_modules())
         misfit = f"The adapter {adapter.content_hash[:12]} was trained on another model"
+        device = self._network.device
+        # In float32 the last bits would depend on the other questions, and int8 layers magnify those.
+        dtype = torch.float64 if device.type == "cpu" else torch.float32
         changes = []
         for key in weights:
             if not (match := _DOWN.search(key)):
                 continue
-            down, up = (
-                weights[k].to(self._network.device).float() for k in (key, key.replace("lora_A", "lora_B"))
-            )
+            down, up = (weights[k].to(device, dtype) for k in (key, key.replace("lora_A", "lora_B")))
             if (projection := projections.get(match[1])) is None:
                 raise Unavailable(f"{misfit}: this one has no layer {match[1]}.")
             theirs, ours = (len(up), down.shape[1]), (projection.out_features, projection.in_features)
@@ -70,4 +71,4 @@ def _add(
     inputs: tuple[torch.Tensor],
     output: torch.Tensor,
 ) -> torch.Tensor:
-    return (output + inputs[0].float() @ down.T @ up.T).to(output.dtype)
+    return (output + inputs[0].to(down.dtype) @ down.T @ up.T).to(output.dtype)

@@ -100,7 +100,7 @@ def load_for_training(settings: ModelSettings) -> YesNoModel:
     if (family := vllm_families.family_named(name or "")) and not family.lora_layers:
         raise InvalidRequest(f"vLLM cannot apply an adapter to {family.name}. Train a head instead.")
     dtype = "float32" if choose_device(settings).type == "cpu" else settings.dtype
-    return YesNoModel(replace(settings, model=name, dtype=dtype))
+    return YesNoModel(replace(settings, model=name, dtype=dtype), trainable=True)
 
 
 def _plan(guideline: Guideline, cases: Sequence[Case], seed: int) -> tuple[list[Harm], Parts]:
