@@ -1,9 +1,12 @@
+from contextlib import ExitStack
+from functools import cache
+
 import pytest
 
 from kithguard.core.settings import StoreSettings
-from tests.registry.conftest import postgres  # noqa: F401
 from tests.registry.harness import ADMIN, Site
 from tests.review.harness import Office
+from tests.support.postgres import Postgres
 from tests.support.queues import Receiver
 
 
@@ -13,14 +16,28 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("database", ["sqlite", "postgresql"])
 
 
+@pytest.fixture(scope="session")
+def office_on(tmp_path_factory):
+    """Opening a registry takes longer than most tests, so they share one and empty it."""
+    with ExitStack() as stack:
+
+        @cache
+        def office_on(database):
+            url = stack.enter_context(Postgres()).url() if database == "postgresql" else None
+            settings = StoreSettings(tmp_path_factory.mktemp("data"), url, admin_token=ADMIN)
+            return Office(stack.enter_context(Site(settings)))
+
+        yield office_on
+
+
 @pytest.fixture
-def office(request, tmp_path):
-    on_postgres = "database" in request.fixturenames and request.getfixturevalue("database") == "postgresql"
-    url = request.getfixturevalue("postgres").new_database() if on_postgres else None
-    with Site(StoreSettings(data_dir=tmp_path / "data", database_url=url, admin_token=ADMIN)) as site:
-        office = Office(site)
-        yield office
-        office.check_books()
+def office(request, office_on):
+    office = office_on(
+        request.getfixturevalue("database") if "database" in request.fixturenames else "sqlite"
+    )
+    office.empty()
+    yield office
+    office.check_books()
 
 
 @pytest.fixture

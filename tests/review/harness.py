@@ -1,11 +1,12 @@
 """A registry with a review queue, two communities with members, and a product that sends images."""
 
-from sqlalchemy import func, select
+from sqlalchemy import delete, func, select, update
 
 from kithguard.core.settings import ReviewSettings
+from kithguard.registry.tables import examples
 from kithguard.registry.tokens import authenticate
-from kithguard.review import moderations, retention
-from kithguard.review.tables import counts, entries, items, totals
+from kithguard.review import ledger, moderations, retention
+from kithguard.review.tables import counts, entries, items, litter, profiles, totals, webhooks
 from tests.registry.harness import DAY, Person, expect
 from tests.support.queues import result_of, submission
 
@@ -92,6 +93,16 @@ class Office:
     def on_disk(self, text):
         files = (path for path in self.site.settings.data_dir.rglob("*") if path.is_file())
         return any(text.encode() in path.read_bytes() for path in files)
+
+    def empty(self):
+        self.site.later = 0
+        with ledger.writing(self.registry) as sql:
+            for table in (items, counts, litter, profiles, webhooks, examples):
+                sql.execute(delete(table))
+            sql.execute(update(totals).values(pending=0, size=0))
+        self.registry.database.scrub()
+        for path in self.files():
+            path.unlink()
 
     def check_books(self):
         """The running counts agree with the rows."""

@@ -48,9 +48,8 @@ def test_a_page_shows_the_start_of_a_long_prompt_and_refuses_a_bad_cursor(office
 
 
 def test_the_work_of_a_page_does_not_grow_with_the_queue(office):
-    caller, steps = office.caller(office.first), []
+    caller, engine, steps = office.caller(office.first), office.registry.database.engine, []
 
-    @event.listens_for(office.registry.database.engine, "checkout")
     def count_steps(connection, *_):
         connection.set_progress_handler(lambda: steps.append(1), 10)
 
@@ -59,10 +58,14 @@ def test_the_work_of_a_page_does_not_grow_with_the_queue(office):
         office.first.do(ids[1], "skip")
         steps.clear()
         for listing in ("waiting", "sighted", "disputed", "mine", "skipped"):
-            for order, after in [("oldest", None), ("oldest", ids[-60]), ("teaching", f"0.2~{ids[-60]}")]:
+            for order, after in [("oldest", None), ("oldest", ids[-60]), ("teaching", None)]:
                 queue.page(office.registry, caller, "dwarfism", listing, order, after)
+        queue.page(office.registry, caller, "dwarfism", "waiting", "teaching", f"0.5~{ids[-60]}")
         queue.show(office.registry, caller, "dwarfism", ids[-1])
         return len(steps)
 
-    small = work(fill(office.registry, "dwarfism", 100))
-    assert work(fill(office.registry, "dwarfism", 5000)) < 1.3 * small
+    event.listen(engine, "checkout", count_steps)
+    small, large = (work(fill(office.registry, "dwarfism", size)) for size in (100, 5000))
+    event.remove(engine, "checkout", count_steps)
+    engine.dispose()
+    assert 0 < large < 1.3 * small

@@ -1,6 +1,6 @@
 """A desk over gRPC: the gateway's side."""
 
-from collections import deque
+import asyncio
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,7 +19,7 @@ _CALL_SECONDS = 15.0
 
 class RemoteDesk:
     def __init__(self, registries: Sequence[grpc.aio.Channel], service_token: str) -> None:
-        self._stubs = deque(ReviewStub(channel) for channel in registries)  # type: ignore[no-untyped-call]
+        self._stubs = [ReviewStub(channel) for channel in registries]  # type: ignore[no-untyped-call]
         self._token = service_token
 
     async def add(self, submission: Submission) -> None:
@@ -41,18 +41,25 @@ class RemoteDesk:
         return Traces(sha256=reply.sha256, digests=list(reply.digests))
 
     async def _call(self, method: str, request: object) -> Any:
-        """Each replica takes its turn at being asked first."""
-        self._stubs.rotate()
         for stub in list(self._stubs):
+            call = getattr(stub, method)
             try:
-                call = getattr(stub, method)
                 return await call(request, metadata=rpc.credentials(self._token), timeout=_CALL_SECONDS)
             except grpc.aio.AioRpcError as error:
                 failure = rpc.translate(error)
                 # A refused service token is our outage, and no fault of the caller's.
                 if failure.status not in (401, 503):
                     raise failure from None
+                self._ask_last(stub)
+            except asyncio.CancelledError:
+                # A frozen replica gives no error before its caller stops waiting.
+                self._ask_last(stub)
+                raise
         raise Unavailable(f"Cannot reach the review queue: {failure.detail}", retry_after=1)
+
+    def _ask_last(self, stub: ReviewStub) -> None:
+        self._stubs.remove(stub)
+        self._stubs.append(stub)
 
 
 def _on_behalf(caller: Caller, moderation_id: str) -> pb.ModerationCall:
