@@ -39,6 +39,9 @@ class Blobs:
 
     def delete(self, key: str) -> None:
         with self._path(key) as path, suppress(FileNotFoundError):
+            if isinstance(self._files, LocalFileSystem):
+                # What a crash may have left of `write_durably`.
+                Path(f"{path}.partial").unlink(missing_ok=True)
             self._files.rm_file(path)
 
     def delete_folder(self, key: str) -> None:
