@@ -4,7 +4,7 @@
 # Both contain pillow-heif's wheel, which is under GPLv2.
 
 FROM python:3.11-slim AS build
-# services: gateways, the registry and detectors on vLLM. model: those, and the in-process model.
+# services: gateways, the registry and trainers of heads. model: those, detectors and LoRA training.
 ARG IMAGE=services
 # Extras from pyproject.toml, separated by spaces, such as s3.
 ARG EXTRAS=""
@@ -26,7 +26,8 @@ RUN apt-get update \
     && rm -r /var/lib/apt/lists/* \
     && groupadd --gid 10001 kithguard \
     && useradd --uid 10001 --gid 10001 --home-dir /tmp --no-create-home kithguard \
-    && install --directory --owner kithguard --group kithguard --mode 700 /data /models
+    && install --directory --owner kithguard --group kithguard --mode 700 /data /models \
+    && install --directory --owner kithguard --group kithguard --mode 755 /adapters
 COPY --from=build /opt/kithguard /opt/kithguard
 ENV PATH=/opt/kithguard/bin:$PATH
 ENV HF_HOME=/models

@@ -1,14 +1,20 @@
 # Moves the model to vLLM on one NVIDIA GPU:  docker compose -f compose.yaml -f compose.gpu.yaml up --build
 services:
+  # It keeps torch, for the embeddings that heads use.
   detector:
-    build:
-      args: {IMAGE: services}
     environment:
       KITHGUARD_ENGINE: vllm
       KITHGUARD_ENGINE_URL: http://vllm:8000
       KITHGUARD_ENGINE_KEY: ${ENGINE_KEY:?set it in deploy/.env}
     networks: [default, model]
     depends_on: [vllm]
+
+  # vLLM has the card, which leaves no room to train LoRA on its model.
+  trainer:
+    build:
+      args: {IMAGE: services}
+    environment:
+      KITHGUARD_TRAIN_METHOD: head
 
   prometheus:
     networks: [default, model]
@@ -52,7 +58,8 @@ services:
     # It compiles kernels there and loads them.
     tmpfs: ["/tmp:mode=1777,exec"]
     shm_size: 2gb
-    volumes: ["vllm:/home/vllm"]
+    # Detectors name an adapter by its path.
+    volumes: ["vllm:/home/vllm", "adapters:/adapters:ro"]
     # Its API key leaves some routes open, so it has no published port and a network of its own.
     networks: [model]
     deploy:

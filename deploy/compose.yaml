@@ -17,8 +17,15 @@ x-kithguard: &kithguard
   # Calls in progress get 120 seconds to finish.
   stop_grace_period: 130s
 
+x-with-torch: &with-torch
+  build: {context: .., dockerfile: deploy/Dockerfile, args: {IMAGE: model, PIP_EXTRA_INDEX_URL: null}}
+
 x-service-token: &service-token
   KITHGUARD_SERVICE_TOKEN: ${SERVICE_TOKEN:?set it in deploy/.env}
+
+x-store: &store
+  KITHGUARD_DATABASE_URL: postgresql://kithguard@postgres:5432/kithguard
+  PGPASSWORD: ${POSTGRES_PASSWORD:?set it in deploy/.env}
 
 services:
   proxy:
@@ -45,29 +52,47 @@ services:
       KITHGUARD_IMAGE_HOST:
       KITHGUARD_OFF:
       KITHGUARD_RATE_LIMIT:
+      KITHGUARD_REVIEW_SAMPLE:
       KITHGUARD_SHADOW:
     depends_on: [detector, redis, registry]
 
   detector:
-    <<: *kithguard
-    build: {context: .., dockerfile: deploy/Dockerfile, args: {IMAGE: model, PIP_EXTRA_INDEX_URL: null}}
+    <<: [*with-torch, *kithguard]
     command: [detector]
     environment:
       <<: *service-token
-    volumes: ["models:/models"]
+      KITHGUARD_ADAPTER_DIR: /adapters
+      KITHGUARD_REGISTRY: registry:50051
+    volumes: ["models:/models", "adapters:/adapters"]
 
   registry:
     <<: *kithguard
     command: [registry]
     environment:
-      <<: *service-token
+      <<: [*service-token, *store]
       KITHGUARD_ADMIN_TOKEN: ${ADMIN_TOKEN:?set it in deploy/.env}
-      KITHGUARD_DATABASE_URL: postgresql://kithguard@postgres:5432/kithguard
       KITHGUARD_DETECTOR: detector:50051
-      PGPASSWORD: ${POSTGRES_PASSWORD:?set it in deploy/.env}
-    # Exports and imports pass through /tmp, and can be larger than memory.
+      # Passed on from .env, if they are set there.
+      KITHGUARD_RETENTION_DAYS:
+      KITHGUARD_REVIEW_MAX_ITEMS:
+      KITHGUARD_REVIEW_MAX_SIZE:
+    # Exports and uploads pass through /tmp, and can be larger than memory.
     tmpfs: []
     volumes: ["registry:/data", /tmp]
+    networks: [default, database]
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  trainer:
+    <<: [*with-torch, *kithguard]
+    command: [trainer]
+    environment:
+      <<: [*service-token, *store]
+      KITHGUARD_DETECTOR: detector:50051
+    # LoRA training gives way to the detector, for processor time and for memory.
+    cpu_shares: 64
+    oom_score_adj: 1000
+    volumes: ["registry:/data", "models:/models"]
     networks: [default, database]
     depends_on:
       postgres: {condition: service_healthy}
@@ -133,6 +158,7 @@ networks:
   database: {internal: true}
 
 volumes:
+  adapters:
   grafana:
   models:
   postgres:

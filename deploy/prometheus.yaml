@@ -12,5 +12,7 @@ scrape_configs:
     dns_sd_configs: [{names: [detector], type: A, port: 8080}]
   - job_name: kithguard-registry
     dns_sd_configs: [{names: [registry], type: A, port: 8080}]
+  - job_name: kithguard-trainer
+    dns_sd_configs: [{names: [trainer], type: A, port: 8080}]
   - job_name: kithguard-vllm
     dns_sd_configs: [{names: [vllm], type: A, port: 8000}]

@@ -5,8 +5,8 @@ import sys
 import tomllib
 from pathlib import Path
 
-# Imported only by a process that runs a model itself, or for the sample photo of `serve --demo`.
-MODEL_ONLY = {"peft", "scikit-learn", "torch", "transformers"}
+# Imported only by a process that runs a model itself.
+MODEL_ONLY = {"peft", "torch", "transformers"}
 
 
 def requirements(pyproject: Path, image: str, *extras: str) -> list[str]:

@@ -6,3 +6,7 @@ detectors:
     resources:
       requests: {cpu: 2, memory: 4Gi}
     autoscaling: {target: 2}
+trainer:
+  lora: true
+  resources:
+    requests: {cpu: 1, memory: 6Gi}

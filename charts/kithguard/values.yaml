@@ -1,6 +1,6 @@
 # No image is published: build both from deploy/Dockerfile and name them here. They contain GPLv2 code.
 image: kithguard:0.1.0
-# Used only by detectors with engine: local.
+# For detectors, and for trainers with lora.
 modelImage: kithguard-model:0.1.0
 imagePullSecrets: []
 
@@ -22,8 +22,10 @@ model:
   # A claim that keeps downloaded weights, ReadWriteMany if pods on several nodes use it.
   # Without one, each new pod downloads them.
   cacheClaim: ""
+  # A ReadWriteMany claim in which detectors put LoRA adapters for vLLM to read. Without one, vLLM serves none.
+  adapterClaim: ""
 
-# gateway, registry, vllm and each entry of detectors also take: args (more flags), env, nodeSelector,
+# gateway, registry, trainer, vllm and each entry of detectors also take: args (more flags), env, nodeSelector,
 # tolerations, affinity, podAnnotations, serviceAccountName, volumes and volumeMounts.
 # With autoscaling, replicas is the minimum.
 
@@ -44,7 +46,8 @@ detectors:
   default:
     replicas: 2
     resources:
-      requests: {cpu: 250m, memory: 512Mi}
+      # Once a head is published, a detector also runs its embedder.
+      requests: {cpu: 1, memory: 2Gi}
     # The target is kithguard_queue_depth: frames a pod, waiting or being answered.
     autoscaling: {enabled: false, maxReplicas: 8, target: 32}
   # disability:
@@ -73,7 +76,17 @@ registry:
   databaseSecret: {name: "", key: uri}
   # Such as s3://bucket/kithguard, with an image built with EXTRAS=s3. Empty: on the storage below.
   blobUrl: ""
+  # Leave room for the review queue, which may take 10 GiB unless args has --review-max-size.
   storage: {existingClaim: "", className: "", size: 20Gi, accessMode: ReadWriteOnce}
+
+# Takes training jobs, one at a time each. Unless it has its own, it has the registry's env, serviceAccountName,
+# podAnnotations and volumes. Where the store allows only one registry, trainers share its node.
+trainer:
+  replicas: 1
+  # Also take LoRA jobs, which load the whole model in the trainer: give it the memory and, for a large model, a GPU.
+  lora: false
+  resources:
+    requests: {cpu: 100m, memory: 512Mi}
 
 redis:
   # The Secret key that holds your own Redis's URL. Without a name, the chart runs one.

@@ -2,7 +2,7 @@
 image: images.example.org/kithguard:1
 imagePullSecrets: [{name: pull}]
 existingSecret: ours
-model: {name: Qwen/Qwen2.5-VL-3B-Instruct, revision: "1234567", resolution: 672, cacheClaim: weights}
+model: {name: Qwen/Qwen2.5-VL-3B-Instruct, revision: "1234567", resolution: 672, cacheClaim: weights, adapterClaim: adapters}
 gateway:
   args: [--rate-limit=600/minute, --shadow=dwarfism]
   env: [{name: KITHGUARD_LOG_LEVEL, value: warning}]
@@ -16,13 +16,13 @@ detectors:
     communities: [blind-low-vision, dwarfism]
     replicas: 3
     autoscaling: {enabled: false}
-    volumes: &adapters [{name: adapters, persistentVolumeClaim: {claimName: adapters}}]
-    volumeMounts: &mounted [{name: adapters, mountPath: /adapters, readOnly: true}]
+    volumes: &roots [{name: roots, configMap: {name: roots}}]
+    volumeMounts: &mounted [{name: roots, mountPath: /roots, readOnly: true}]
 vllm:
   args: [--tensor-parallel-size=2]
   resources: {limits: {nvidia.com/gpu: 2}}
   spareGpuForUpdates: true
-  volumes: *adapters
+  volumes: *roots
   volumeMounts: *mounted
   affinity:
     nodeAffinity:
@@ -34,6 +34,10 @@ registry:
   serviceAccountName: bucket
   databaseSecret: {name: database}
   blobUrl: s3://bucket/kithguard
+trainer:
+  replicas: 2
+  lora: true
+  resources: {limits: {nvidia.com/gpu: 1}}
 redis:
   urlSecret: {name: cache}
 ingress:

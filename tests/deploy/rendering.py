@@ -35,6 +35,7 @@ class Refused(Exception):
 class Container:
     command: list[str]
     env: dict[str, str]
+    has_torch: bool
 
 
 def run(*command, **options):
@@ -76,7 +77,8 @@ def _resolved(container, secrets):
             env[variable["name"]] = base64.b64decode(secrets[source["name"]]["data"][source["key"]]).decode()
         else:
             env[variable["name"]] = f"{source['name']}/{source['key']}"
-    return Container([*container.get("command", ["kithguard"]), *map(expanded, container["args"])], env)
+    command = [*container.get("command", ["kithguard"]), *map(expanded, container["args"])]
+    return Container(command, env, "kithguard-model" in container["image"])
 
 
 def compose(*, gpu, variables=SECRETS, env_file=os.devnull):
@@ -90,6 +92,7 @@ def compose_containers(services):
         name: Container(
             (["kithguard"] if "build" in each else each["entrypoint"] or []) + (each["command"] or []),
             {key: value or "" for key, value in each.get("environment", {}).items()},
+            each.get("build", {}).get("args", {}).get("IMAGE") == "model",
         )
         for name, each in services.items()
     }

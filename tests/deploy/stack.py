@@ -1,6 +1,6 @@
 """Runs a rendered deployment's containers as processes, with loopback ports in place of its host names.
 
-Kithguard's processes can import only what the small image installs. vLLM is the stand-in.
+Kithguard's processes can import only what their image installs. vLLM is the stand-in.
 """
 
 import re
@@ -43,10 +43,11 @@ def modules_missing_from_the_small_image():
 
 class _Kithguard(Service):
     def __init__(self, container, folder):
-        (folder / "sitecustomize.py").write_text(
-            f"import sys\nsys.modules.update(dict.fromkeys({modules_missing_from_the_small_image()}))"
-        )
-        self.env = container.env | {"PYTHONPATH": str(folder), "KITHGUARD_DATA_DIR": str(folder / "data")}
+        missing = [] if container.has_torch else modules_missing_from_the_small_image()
+        (folder / "sitecustomize.py").write_text(f"import sys\nsys.modules.update(dict.fromkeys({missing}))")
+        volumes = {"KITHGUARD_DATA_DIR": "data", "KITHGUARD_ADAPTER_DIR": "adapters"}
+        self.env = container.env | {name: str(folder.parent / volume) for name, volume in volumes.items()}
+        self.env["PYTHONPATH"] = str(folder)
         _, kind, *self._flags = container.command
         super().__init__(kind, folder / f"{kind}.log", env=self.env)
 

@@ -83,6 +83,33 @@ def refusals(code, percent):
     return share("kithguard_moderations_total", "outcome", "allow", code, percent)
 
 
+def queueing(result, minutes):
+    return [series("kithguard_review_queued_total", 0, lately(minutes, 1), result=result)]
+
+
+def fill(level):
+    return [series("kithguard_review_fill", level, cap="size", job="kithguard-registry")]
+
+
+def webhooks(percent):
+    return share(
+        "kithguard_webhooks_total", "result", "delivered", "failed", percent, job="kithguard-registry"
+    )
+
+
+def unused(minutes):
+    return [series("kithguard_unused_detectors_total", 0, lately(minutes, 1), community="deaf", harm="aid")]
+
+
+def waiting(hours):
+    return [series("kithguard_job_wait_seconds", hours * 3600, job="kithguard-trainer")]
+
+
+def attempt(outcome, minutes_ago):
+    once = 0, lately(minutes_ago, 1), lately(minutes_ago - 1, 0)
+    return [series("kithguard_training_attempts_total", *once, outcome=outcome, job="kithguard-trainer")]
+
+
 # For each alert: the situations in which it alone fires, and near misses in which none does.
 CASES = {
     "NoGateway": (
@@ -104,6 +131,12 @@ CASES = {
     ),
     "RedisDown": ([dependency("redis", 11)], [dependency("redis", 5)]),
     "VersionsDiffer": ([lagging(6)], [lagging(1)]),
+    "NotQueueing": ([queueing("full", 15)], [queueing("unavailable", 2), queueing("queued", 15)]),
+    "ReviewQueueFilling": ([fill(0.9)], [fill(0.7)]),
+    "WebhooksFailing": ([webhooks(90)], [webhooks(10)]),
+    "DetectorUnused": ([unused(20)], [unused(5)]),
+    "JobWaiting": ([waiting(hours=5)], [waiting(hours=1)]),
+    "TrainingFailed": ([attempt("failed", 10)], [attempt("failed", 90), attempt("refused", 10)]),
     "FlagRateRose": (
         [flags(0.1, 0.2), flags(0, 0.05), flags(0.05, 1, images=0.5), flags(0.1, 0.3, restarted=True)],
         [

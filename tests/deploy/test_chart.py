@@ -85,6 +85,45 @@ def test_the_registry_migrates_first_and_never_runs_twice_on_one_disk(charts):
     assert (migration["args"], migration["env"]) == (["migrate"], spec["containers"][0]["env"])
 
 
+def claims(pod):
+    """By the path at which each is mounted."""
+    volumes = {each["name"]: each.get("persistentVolumeClaim", {}) for each in pod["spec"]["volumes"]}
+    mounts = pod["spec"]["containers"][0]["volumeMounts"]
+    return {each["mountPath"]: volumes[each["name"]].get("claimName") for each in mounts}
+
+
+def test_a_trainer_shares_the_registrys_node_only_if_the_store_needs_it(charts):
+    fast = {"nodeAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": []}}
+    found = pods(render({"registry": {"nodeSelector": {"disk": "ssd"}, "affinity": fast}}))
+    registry, trainer = found["kithguard-registry"], found["kithguard-trainer"]
+    assert claims(trainer)["/data"] == claims(registry)["/data"] == "kithguard-registry"
+    for pod in (registry, trainer):
+        assert pod["spec"]["nodeSelector"] == {"disk": "ssd"} and "nodeAffinity" in pod["spec"]["affinity"]
+        (term,) = pod["spec"]["affinity"]["podAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"]
+        assert selects(term["labelSelector"]["matchLabels"], pod)
+        assert term["labelSelector"]["matchExpressions"][0]["values"] == ["registry", "trainer"]
+    apart = pods(charts["full"])["kithguard-trainer"]["spec"]
+    assert "affinity" not in apart and apart["serviceAccountName"] == "bucket"
+
+
+def test_trainers_can_be_left_out():
+    values = {"trainer": {"replicas": 0}, "registry": {"storage": {"accessMode": "ReadWriteOncePod"}}}
+    assert of_kind(render(values), "Deployment")["kithguard-trainer"]["spec"]["replicas"] == 0
+
+
+@every_variant
+def test_torch_is_where_embeddings_are_made_and_lora_is_trained(charts, variant):
+    for name, container in chart_containers(charts[variant]).items():
+        lora = "lora" in container.env.get("KITHGUARD_TRAIN_METHOD", "")
+        assert container.has_torch == ("detector" in name or lora)
+
+
+def test_vllm_sees_the_detectors_adapters_at_the_same_path(charts):
+    folder = chart_containers(charts["full"])["kithguard-detector-disability"].env["KITHGUARD_ADAPTER_DIR"]
+    for name in ("detector-default", "detector-disability", "vllm"):
+        assert claims(pods(charts["full"])[f"kithguard-{name}"])[folder] == "adapters"
+
+
 def test_secrets_are_random_and_outlive_an_uninstall(charts):
     first, second = (of_kind(charts[variant], "Secret")["kithguard"] for variant in ("default", "cpu"))
     assert len({*first["data"].values(), *second["data"].values()}) == 8
@@ -104,7 +143,7 @@ def test_network_policies_admit_only_the_callers_that_each_port_needs():
     for policy in of_kind(manifests, "NetworkPolicy").values():
         spec = policy["spec"]
         (target,) = (n for n, pod in all_pods.items() if selects(spec["podSelector"]["matchLabels"], pod))
-        for rule in spec["ingress"]:
+        for rule in spec.get("ingress", []):
             peers = [peer["podSelector"]["matchLabels"] for peer in rule.get("from", [])]
             callers = {n for n, pod in all_pods.items() if any(selects(peer, pod) for peer in peers)}
             admitted.setdefault((target, rule["ports"][0]["port"]), set()).update(callers or {"anyone"})
@@ -112,8 +151,8 @@ def test_network_policies_admit_only_the_callers_that_each_port_needs():
         ("gateway", 8080): {"anyone"},
         ("gateway", 50051): {"anyone"},
         ("registry", 8080): {"anyone"},
-        ("registry", 50051): {"gateway"},
-        ("detector-default", 50051): {"gateway", "registry"},
+        ("registry", 50051): {"gateway", "detector-default"},
+        ("detector-default", 50051): {"gateway", "registry", "trainer"},
         ("vllm", 8000): {"detector-default"},
         ("redis", 6379): {"gateway"},
     }
@@ -151,6 +190,8 @@ def test_the_longest_names_fit():
         ({"registry": {"replicas": 2}}, "databaseSecret"),
         ({"registry": {"replicas": 2, "databaseSecret": {"name": "database"}}}, "ReadWriteMany"),
         ({"registry": {"blobUrl": "/tmp/lost-at-restart"}}, "blobUrl"),
+        ({"registry": {"storage": {"accessMode": "ReadWriteOncePod"}}}, "trainer.replicas"),
+        ({"trainer": {"lora": True}}, "adapterClaim"),
         ({"ingress": {"host": "https://example.org"}}, "host"),
         ({"ingress": {"host": "example.org", "grpcHost": "example.org"}}, "grpcHost"),
     ],

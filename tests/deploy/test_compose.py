@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.deploy.rendering import SECRETS, Refused, compose, documented, run
+from tests.deploy.rendering import SECRETS, Refused, compose, compose_containers, documented, run
 from tests.support.needs import program
 
 
@@ -35,9 +35,22 @@ def test_only_detectors_and_prometheus_share_a_network_with_vllm():
     }
 
 
-@pytest.mark.parametrize(("gpu", "image"), [(False, "model"), (True, "services")])
-def test_the_detector_has_torch_only_without_vllm(gpu, image):
-    assert compose(gpu=gpu)["detector"]["build"]["args"]["IMAGE"] == image
+@pytest.mark.parametrize(("gpu", "with_torch"), [(False, {"detector", "trainer"}), (True, {"detector"})])
+def test_torch_is_where_embeddings_are_made_and_lora_is_trained(gpu, with_torch):
+    containers = compose_containers(compose(gpu=gpu))
+    assert {name for name, each in containers.items() if each.has_torch} == with_torch
+    assert containers["trainer"].env.get("KITHGUARD_TRAIN_METHOD") == ("head" if gpu else None)
+
+
+def test_services_that_share_files_mount_one_volume_at_one_path():
+    services = compose(gpu=True)
+    mounts = {
+        name: {v["target"]: v.get("source") for v in each.get("volumes", [])}
+        for name, each in services.items()
+    }
+    adapters = services["detector"]["environment"]["KITHGUARD_ADAPTER_DIR"]
+    assert mounts["detector"][adapters] == mounts["vllm"][adapters]
+    assert mounts["registry"]["/data"] == mounts["trainer"]["/data"]
 
 
 @pytest.mark.parametrize("secret", SECRETS)

@@ -18,6 +18,8 @@ from tests.support.processes import Process, wait_for
 DASHBOARD = json.loads((CHART / "files" / "dashboard.json").read_text())
 # vLLM's own, which the stand-in does not have.
 VLLM_QUEUE = "vllm:num_requests_waiting"
+# These have no series until something happens that this cluster does not see.
+RARE = ("kithguard_unused_detectors_total", "kithguard_webhooks_total")
 
 
 class Prometheus(Process):
@@ -62,7 +64,9 @@ def prometheus(tmp_path_factory):
     program("prometheus")
     folder = tmp_path_factory.mktemp("monitored")
     options = {"own_detectors": ["dwarfism"], "gateway": {"max_requests": 1}, "vllm": {"log_odds": 4}}
-    with Cluster(folder, redis=True, **options) as cluster, Prometheus(folder, cluster.services) as server:
+    cluster = Cluster(folder, redis=True, **options)
+    cluster.add("trainer", data_dir=folder / "data", detector=cluster.detectors[0].grpc_address)
+    with cluster, Prometheus(folder, cluster.services) as server:
         item = {"image": base64.b64encode(encoded(scene())).decode(), "prompt": "a lake"}
 
         def post(path, body):
@@ -90,7 +94,7 @@ def test_promtool_accepts_the_configuration():
 
 def test_every_service_is_scraped(prometheus):
     jobs = {each["metric"]["job"] for each in prometheus.query("max_over_time(up[5m]) == 1")}
-    assert jobs == {"kithguard-gateway", "kithguard-detector", "kithguard-registry"}
+    assert jobs == {"kithguard-gateway", "kithguard-detector", "kithguard-registry", "kithguard-trainer"}
 
 
 def test_every_rule_evaluates_and_selects_series_that_exist(prometheus):
@@ -99,7 +103,7 @@ def test_every_rule_evaluates_and_selects_series_that_exist(prometheus):
     recorded = {rule.get("record") for rule in alert_rules()}
     for rule in alert_rules():
         for selector in selectors(rule["expr"]):
-            assert selector.partition("{")[0] in recorded or prometheus.query(selector), selector
+            assert selector.partition("{")[0] in {*recorded, *RARE} or prometheus.query(selector), selector
 
 
 def test_a_dead_detector_starts_its_alert(prometheus):
@@ -111,7 +115,8 @@ def test_a_dead_detector_starts_its_alert(prometheus):
 def test_every_panel_has_data(prometheus):
     for panel in DASHBOARD["panels"]:
         for target in panel["targets"]:
-            assert prometheus.query(target["expr"]) or VLLM_QUEUE in target["expr"], panel["title"]
+            excused = any(name in target["expr"] for name in (VLLM_QUEUE, *RARE))
+            assert prometheus.query(target["expr"]) or excused, panel["title"]
     (publishes,) = DASHBOARD["annotations"]["list"]
     assert prometheus.query(publishes["expr"]) == []
     assert all(map(prometheus.query, selectors(publishes["expr"])))
@@ -125,4 +130,4 @@ def test_the_chart_ships_the_same_dashboard(charts):
 def test_the_docs_list_exactly_the_metrics_that_exist(prometheus):
     served = {name.removesuffix("_total") for name in prometheus.get("metadata") if "kithguard_" in name}
     listed = re.findall(r"(?m)^\| `(kithguard_\w+?)(?:_total)?`", (ROOT / "docs/monitoring.md").read_text())
-    assert served == set(listed)
+    assert served == set(listed) >= {name.removesuffix("_total") for name in RARE}

@@ -14,6 +14,9 @@ from tests.deploy.rendering import SECRETS, chart_containers, compose, compose_c
 from tests.deploy.stack import modules_missing_from_the_small_image, running
 from tests.support.cluster import bearer
 from tests.support.images import encoded, noise, scene
+from tests.support.labelled_sets import case, zipped
+from tests.support.processes import PATIENCE, wait_for
+from tests.support.tiny_models import tiny_siglip
 from tests.support.vllm_tape import MODEL
 
 ADMIN = bearer(SECRETS["ADMIN_TOKEN"])
@@ -21,7 +24,7 @@ IMAGE = encoded(scene())
 
 
 def test_the_small_image_lacks_the_model_libraries():
-    assert {"torch", "transformers", "peft", "sklearn", "scipy"} <= {*modules_missing_from_the_small_image()}
+    assert {"torch", "transformers", "peft"} <= {*modules_missing_from_the_small_image()}
 
 
 def test_the_chart_moderates_through_each_detector_pool_and_redis(tmp_path):
@@ -45,7 +48,9 @@ def test_the_chart_moderates_through_each_detector_pool_and_redis(tmp_path):
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with running(compose_containers(compose(gpu=True)), tmp_path_factory.mktemp("compose")) as processes:
+    containers = compose_containers(compose(gpu=True))
+    containers["detector"].env["KITHGUARD_EMBEDDER"] = tiny_siglip(tmp_path_factory.mktemp("embedder"))
+    with running(containers, tmp_path_factory.mktemp("compose")) as processes:
         yield processes
 
 
@@ -55,17 +60,18 @@ def proxy(site):
         yield client
 
 
-def routes_of(service):
-    """Each method, path pattern and example path."""
-    for pattern, methods in service.http.get("/openapi.json").json()["paths"].items():
-        if pattern not in ("/healthz", "/readyz", "/metrics"):
+def routes_of(site, name):
+    """Each method, path pattern and example path. A route that both have is the gateway's."""
+    paths = {each: site[each].http.get("/openapi.json").json()["paths"] for each in ("gateway", "registry")}
+    for pattern, methods in paths[name].items():
+        if pattern not in (paths["gateway"] if name == "registry" else ("/healthz", "/readyz", "/metrics")):
             yield from ((method, pattern, re.sub(r"{\w+}", "1", pattern)) for method in methods)
 
 
 @pytest.mark.parametrize("name", ["gateway", "registry"])
 def test_the_proxy_sends_every_route_to_the_service_that_has_it(site, proxy, name):
     del proxy.headers["Authorization"]
-    for method, pattern, path in routes_of(site[name]):
+    for method, pattern, path in routes_of(site, name):
         assert proxy.request(method, path).status_code == 401
         assert site[name].metric("kithguard_requests_total", route=pattern, status="401") >= 1
 
@@ -79,8 +85,8 @@ def test_the_ingress_sends_every_route_to_the_service_that_has_it(site, charts, 
         matches = [prefix for prefix in backends if f"{path}/".startswith(f"{prefix.rstrip('/')}/")]
         return backends[max(matches, key=len)] if matches else None
 
-    assert {backend(path) for _, _, path in routes_of(site[name])} == {f"kithguard-{name}"}
-    assert backend("/metrics") is None
+    assert {backend(path) for _, _, path in routes_of(site, name)} == {f"kithguard-{name}"}
+    assert (backend("/metrics"), backend("/console/sign-in")) == (None, "kithguard-registry")
 
 
 @pytest.mark.parametrize("path", ["/metrics", "/metrics/", "/v1/%2e%2e/metrics", "/"])
@@ -93,6 +99,24 @@ def test_a_preview_reaches_the_model(proxy):
     example = {"image": base64.b64encode(IMAGE).decode(), "labels": {"violence": False}}
     assert proxy.post("/v1/communities/general/examples", json=example).status_code == 201
     assert proxy.post("/v1/communities/general/versions/1/preview").json()["examples"] == 1
+
+
+def test_the_console_is_served_through_the_proxy(proxy):
+    del proxy.headers["Authorization"]
+    page = proxy.get("/console", follow_redirects=True)
+    assert (page.url.port, page.headers["content-type"].split(";")[0]) == (proxy.base_url.port, "text/html")
+
+
+def test_the_small_image_has_what_insights_need(proxy):
+    assert "agreement" in proxy.get("/v1/communities/general/insights").json()
+
+
+def test_a_trainer_learns_from_an_uploaded_set_through_the_detector(site, proxy):
+    labelled = zipped(*(case(number, "omitted-person") for number in range(16)))
+    job = proxy.post("/v1/communities/dwarfism/jobs/upload", content=labelled).headers["location"]
+    wait_for(lambda: proxy.get(job).json()["finished"], PATIENCE)
+    assert proxy.get(job).json()["version"] == 2, proxy.get(job).json()
+    assert wait_for(lambda: site["trainer"].metric("kithguard_training_attempts_total", outcome="done")) == 1
 
 
 def test_an_image_at_the_size_limit_passes_the_proxy(proxy):
@@ -125,3 +149,10 @@ def test_a_service_that_is_down_is_a_503_problem(site, proxy):
     site["registry"].start().wait_ready()
     assert (reply.status_code, reply.headers["content-type"]) == (503, "application/problem+json")
     assert reply.json()["code"] == "unavailable"
+
+
+def test_the_openai_sdk_can_read_the_proxys_own_error(site, proxy):
+    site["gateway"].kill()
+    reply = proxy.post("/openai/v1/moderations", json={})
+    site["gateway"].start().wait_ready()
+    assert (reply.status_code, reply.json()["error"]["code"]) == (503, "unavailable")

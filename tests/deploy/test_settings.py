@@ -26,7 +26,7 @@ def test_every_variable_and_flag_is_one_of_its_command(charts, variant):
     else:
         containers = compose_containers(compose(gpu=variant == "compose-gpu"))
     ours = [each for each in containers.values() if each.command[:1] == ["kithguard"]]
-    assert {each.command[1] for each in ours} == {"gateway", "detector", "registry"}
+    assert {each.command[1] for each in ours} == {"gateway", "detector", "registry", "trainer"}
     for container in ours:
         _, command, *flags = container.command
         assert {name for name in container.env if name.startswith("KITHGUARD_")} <= variables_of(command)

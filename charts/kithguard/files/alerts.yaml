@@ -85,6 +85,50 @@ groups:
         annotations:
           summary: "Gateways judge {{ $labels.community }} by different versions."
 
+  - name: kithguard-review-and-training
+    rules:
+      - alert: KithguardNotQueueing
+        expr: sum by (result) (rate(kithguard_review_queued_total{job="kithguard-gateway", result!="queued"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Images are not reaching reviewers: the queue is {{ $labels.result }}."
+
+      - alert: KithguardReviewQueueFilling
+        expr: max by (cap) (kithguard_review_fill{job=~"kithguard-.+"}) > 0.8
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The review queue is over 80% of its cap on {{ $labels.cap }}."
+
+      - alert: KithguardWebhooksFailing
+        expr: |
+          sum(rate(kithguard_webhooks_total{job=~"kithguard-.+", result!="delivered"}[15m]))
+          / sum(rate(kithguard_webhooks_total{job=~"kithguard-.+"}[15m])) > 0.5
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: Most attempts to deliver a review's outcome fail.
+
+      - alert: KithguardDetectorUnused
+        expr: sum by (community, harm) (rate(kithguard_unused_detectors_total{job="kithguard-gateway"}[10m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The trained detector of {{ $labels.harm }} in {{ $labels.community }} no longer fits, and is not used."
+
+      - alert: KithguardJobWaiting
+        expr: max(kithguard_job_wait_seconds{job=~"kithguard-.+"}) > 4 * 3600
+        labels: {severity: warning}
+        annotations:
+          summary: A training job has waited 4 hours for a trainer.
+
+      - alert: KithguardTrainingFailed
+        expr: sum by (method) (increase(kithguard_training_attempts_total{job=~"kithguard-.+", outcome="failed"}[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "A {{ $labels.method }} training job failed, and its examples were not the cause."
+
   # For two hours after a publish, the last half hour is compared with the day that ended two hours ago.
   - name: kithguard-flag-rate
     rules:

@@ -58,7 +58,7 @@ spec:
           labelSelector:
             matchLabels:
               {{- include "kithguard.selector" . | nindent 14 }}
-      {{- with pick $values "nodeSelector" "tolerations" "affinity" "serviceAccountName" }}
+      {{- with merge (pick $spec "affinity") (pick $values "nodeSelector" "tolerations" "affinity" "serviceAccountName") }}
       {{- toYaml . | nindent 6 }}
       {{- end }}
       {{- with .root.Values.imagePullSecrets }}

@@ -37,7 +37,10 @@ spec:
 {{- /* Some controllers refuse a dot in an Exact path. */}}
 {{- $paths := list
   (list "/v1/moderate" "Prefix" "gateway" "http")
+  (list "/v1/moderations" "Prefix" "gateway" "http")
+  (list "/openai" "Prefix" "gateway" "http")
   (list "/v1" "Prefix" "registry" "http")
+  (list "/console" "Prefix" "registry" "http")
   (list "/healthz" "Exact" "gateway" "http")
   (list "/readyz" "Exact" "gateway" "http")
   (list "/openapi.json" "ImplementationSpecific" "gateway" "http") }}

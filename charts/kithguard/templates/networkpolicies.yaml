@@ -2,8 +2,9 @@
 {{- /* For each component: the ports open to clients, the one open to other components, and its metrics. */}}
 {{- $access := dict
   "gateway" (dict "public" (list 8080 50051) "metrics" 8080)
-  "registry" (dict "public" (list 8080) "callers" (list "gateway") "port" 50051 "metrics" 8080)
-  "detector" (dict "callers" (list "gateway" "registry") "port" 50051 "metrics" 8080) }}
+  "registry" (dict "public" (list 8080) "callers" (list "gateway" "detector") "port" 50051 "metrics" 8080)
+  "detector" (dict "callers" (list "gateway" "registry" "trainer") "port" 50051 "metrics" 8080)
+  "trainer" (dict "metrics" 8080) }}
 {{- if eq .Values.engine "vllm" }}
 {{- $_ := set $access "vllm" (dict "callers" (list "detector") "port" 8000 "metrics" 8000) }}
 {{- end }}
@@ -20,7 +21,9 @@ spec:
     matchLabels:
       {{- include "kithguard.selector" (dict "root" $ "component" $component) | nindent 6 }}
   policyTypes: [Ingress]
+  {{- if or $open.public $open.callers $.Values.networkPolicy.scrapers }}
   ingress:
+  {{- end }}
     {{- range $open.public }}
     - ports: [{port: {{ . }}}]
       {{- with $.Values.networkPolicy.clients }}

@@ -67,7 +67,14 @@ container:
     - {name: home, mountPath: /home/vllm}
     - {name: models, mountPath: /models}
     - {name: shm, mountPath: /dev/shm}
+    {{- if .Values.model.adapterClaim }}
+    - {name: adapters, mountPath: /adapters, readOnly: true}
+    {{- end }}
 volumes:
+  {{- with .Values.model.adapterClaim }}
+  # Read-only here too, or the kubelet would hand the files to this pod's group.
+  - {name: adapters, persistentVolumeClaim: {claimName: {{ . | quote }}, readOnly: true}}
+  {{- end }}
   - {name: home, emptyDir: {}}
   - {name: shm, emptyDir: {medium: Memory, sizeLimit: {{ .Values.vllm.sharedMemory | quote }}}}
   {{- include "kithguard.modelsVolume" . | nindent 2 }}
