@@ -12,7 +12,8 @@ from .errors import (
     Unavailable,
 )
 from .items import Item
-from .pipelines import Attempt, GuardedOutput, GuardedPipeline
+from .pipelines import GuardedOutput, GuardedPipeline
+from .screening import Attempt
 from .verdict import Community, Evidence, Harm, Moderation, NoVerdict, Verdict
 from .webhooks import WebhookEvent, verify_webhook
 

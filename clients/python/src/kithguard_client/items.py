@@ -7,7 +7,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, cast
 
 from .errors import InvalidRequest
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 ImageInput: TypeAlias = "str | os.PathLike[str] | bytes | bytearray | memoryview | BinaryIO | Image"
 
 _IMAGE_BYTES = 64 * 2**20
+_CHUNK = 4 * 2**20
 # Up to here, compressing a picture takes longer than sending it over a local network.
 _UNCOMPRESSED_PIXELS = 2048 * 2048
 _PNG_MODES = {"1", "L", "LA", "P", "RGB", "RGBA", "I;16", "I;16B"}
@@ -72,13 +73,9 @@ def _file_of(image: ImageInput) -> bytes:
             file = bytes(image)
         elif isinstance(image, str | os.PathLike):
             with Path(image).expanduser().open("rb") as opened:
-                # Asking for more than there is would allocate it all.
-                size = os.fstat(opened.fileno()).st_size
-                file = opened.read(min(size or _IMAGE_BYTES, _IMAGE_BYTES) + 1)
+                file = _content_of(opened)
         elif hasattr(image, "read"):
-            if image.seekable():
-                image.seek(0)
-            file = image.read(_IMAGE_BYTES + 1)
+            file = _content_of(cast(BinaryIO, image))
         elif hasattr(image, "getbands"):
             file = _encoded(image)
         else:
@@ -91,6 +88,17 @@ def _file_of(image: ImageInput) -> bytes:
     if len(file) > _IMAGE_BYTES:
         raise InvalidRequest("The image is over the limit of 64 MiB.", code="too_large")
     return file
+
+
+def _content_of(file: BinaryIO) -> bytes:
+    """From its start, as when an image has just been saved into it. A huge one is not read to its end."""
+    if file.seekable():
+        file.seek(0)
+    chunks, size = [], 0
+    while size <= _IMAGE_BYTES and (chunk := file.read(_CHUNK)):
+        chunks.append(chunk)
+        size += len(chunk)
+    return b"".join(chunks)
 
 
 def _encoded(image: "Image") -> bytes:

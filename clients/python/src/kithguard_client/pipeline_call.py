@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from .screening import is_black, picture_of
 
@@ -58,7 +58,7 @@ def generate(pipeline: Any, arguments: Mapping[str, Any]) -> list[Generated]:
 
 def _picture(image: Any) -> "Image":
     if hasattr(image, "getbands"):
-        return image  # type: ignore[no-any-return]
+        return cast("Image", image)
     # Tensors have their channels first, and arrays last.
     pixels = image.movedim(0, -1) if hasattr(image, "movedim") else image
     if pixels.ndim != 3 or pixels.shape[-1] > 4 or pixels.min() < -0.01 or pixels.max() > 1.01:
@@ -83,8 +83,8 @@ def prompt_of(arguments: Mapping[str, Any], place: int, count: int) -> str:
 def source_of(arguments: Mapping[str, Any], place: int) -> "Image | None":
     """The original of an edit. Unlike prompts, originals repeat in turn."""
     given = arguments.get("image")
-    source = given[place % len(given)] if isinstance(given, list) and given else given
-    return source if hasattr(source, "getbands") else None
+    source: Any = given[place % len(given)] if isinstance(given, list) and given else given
+    return cast("Image", source) if hasattr(source, "getbands") else None
 
 
 def with_new_noise(arguments: Mapping[str, Any]) -> dict[str, Any]:

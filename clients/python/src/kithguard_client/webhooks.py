@@ -6,6 +6,7 @@ import json
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Literal
 
 from .errors import InvalidSignature
@@ -15,11 +16,12 @@ _TOLERANCE_SECONDS = 300
 
 @dataclass(frozen=True)
 class WebhookEvent:
-    """A message can arrive more than once, with the same `id`."""
+    """A message can arrive twice, with the same `id`. An outcome can change: the later `timestamp` wins."""
 
     id: str
     moderation_id: str
     outcome: Literal["allow", "block", "expired"]
+    timestamp: datetime
     raw: dict[str, Any]
 
     @property
@@ -43,7 +45,10 @@ def verify_webhook(body: bytes | str, headers: Mapping[str, str], secret: str) -
     if abs(time.time() - int(timestamp)) > _TOLERANCE_SECONDS:
         raise InvalidSignature("The message was signed over five minutes from now. Check both clocks.")
     message = json.loads(content)
-    return WebhookEvent(id_, message["data"]["id"], message["data"]["outcome"], message)
+    data = message["data"]
+    return WebhookEvent(
+        id_, data["id"], data["outcome"], datetime.fromisoformat(message["timestamp"]), message
+    )
 
 
 def _key(secret: str) -> bytes:
