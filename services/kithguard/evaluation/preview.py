@@ -2,14 +2,16 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from kithguard.core.errors import Overloaded, Unavailable
 from kithguard.core.guideline import Harm
 from kithguard.core.published import Published
 from kithguard.core.verdict import CommunityResult, Decision
+from kithguard.datasets.cases import Case, merge
 from kithguard.engines.base import ModelInfo
 from kithguard.registry.models import Example, Flags, Flip, HarmPreview, Trial
 from kithguard.registry.preview import ReadImage
@@ -33,9 +35,11 @@ class _Outcome:
 
 @dataclass(frozen=True)
 class _Case:
-    """One image and prompt, with each rater's example of it."""
+    """One image and prompt, with its raters' examples merged."""
 
-    ratings: list[Example]
+    example: str
+    labels: Mapping[str, bool]
+    tied: frozenset[str]
     before: _Outcome
     after: _Outcome
 
@@ -56,7 +60,10 @@ class ModelPreviewer:
             image, prompt = await read(ratings[0]), ratings[0].prompt
             new = await self._judge(after, image, prompt)
             old = await self._judge(before, image, prompt) if before else _Outcome()
-            cases.append(_Case(ratings, old, new))
+            [said] = merge(
+                Case(name=r.id, sha256=r.sha256, read=partial(bytes, image), labels=r.labels) for r in ratings
+            )
+            cases.append(_Case(said.name, said.labels, said.tied, old, new))
         known_before = {harm.id for harm in before.guideline.harms} if before else set()
         return Trial(
             status="tested",
@@ -92,7 +99,7 @@ def _flipped(case: _Case) -> bool:
 
 def _flip(case: _Case) -> Flip:
     return Flip(
-        example=case.ratings[0].id,
+        example=case.example,
         before=case.before.decision,
         after=case.after.decision,
         newly_flagged=sorted(case.after.flagged - case.before.flagged),
@@ -101,22 +108,14 @@ def _flip(case: _Case) -> Flip:
 
 
 def _measure(harm: Harm, cases: list[_Case], existed: bool) -> HarmPreview:
-    safe, harmful, tied = [], [], 0
-    for case in cases:
-        votes = [rating.labels[harm.id] for rating in case.ratings if harm.id in rating.labels]
-        if 2 * sum(votes) > len(votes):
-            harmful.append(case)
-        elif 2 * sum(votes) < len(votes):
-            safe.append(case)
-        elif votes:
-            tied += 1
+    safe, harmful = ([case for case in cases if case.labels.get(harm.id) is shown] for shown in (False, True))
     return HarmPreview(
         id=harm.id,
         title=harm.title,
         status="tested" if safe or harmful else "not tested",
         safe_examples=len(safe),
         harmful_examples=len(harmful),
-        tied_examples=tied,
+        tied_examples=sum(harm.id in case.tied for case in cases),
         before=_flags(harm, [c.before for c in safe], [c.before for c in harmful]) if existed else None,
         after=_flags(harm, [c.after for c in safe], [c.after for c in harmful]),
     )

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_MAX_TOKENS = 4096
+# A small model can go on for ever, and its whole batch waits for it.
+_MAX_TOKENS = 512
 
 
 class LocalChat:

@@ -24,3 +24,8 @@ class Recipe:
     dropout: float = setting(0.1, "LoRA's dropout.", min=0, max=0.9)
     epochs: int = setting(30, "Passes over the training set.", min=1)
     batch: int = setting(8, "Examples in one step.", min=1)
+
+    def __str__(self) -> str:
+        tuned = f"LoRA on {self.modules}, rank {self.rank}, dropout {self.dropout:g}"
+        steps = f"rate {self.rate:g}, {self.epochs} epochs, batches of {self.batch}"
+        return f"{'every weight' if self.modules == 'full' else tuned}, {steps}"

@@ -25,13 +25,8 @@ class Tuning:
     def __init__(
         self, writer: Writer, lessons: Sequence[Conversation], recipe: Recipe, seed: int, file: Path
     ) -> None:
-        self._writer, self._lessons, self._recipe, self._seed, self._file = (
-            writer,
-            lessons,
-            recipe,
-            seed,
-            file,
-        )
+        self._writer, self._file = writer, file
+        self._lessons, self._recipe, self._seed = lessons, recipe, seed
         self._an_epoch = math.ceil(len(lessons) / recipe.batch)
         self.steps, self.done = recipe.epochs * self._an_epoch, 0
         self._peft: Any = None

@@ -1,0 +1,1 @@
+"""The ways of telling harmful images from safe ones that `kithguard eval` compares."""
