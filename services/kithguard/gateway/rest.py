@@ -115,5 +115,6 @@ def _describe_one() -> dict[str, Any]:
 
 def _describe_batch() -> dict[str, Any]:
     schema = BatchBody.model_json_schema()
-    schema["properties"]["items"]["items"] = _request_schema({"type": "string"})
+    anything_else = {"description": "Anything else is accepted too, and gets an error as its result."}
+    schema["properties"]["items"]["items"] = {"anyOf": [_request_schema({"type": "string"}), anything_else]}
     return describe({"application/json": schema})

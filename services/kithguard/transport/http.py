@@ -4,7 +4,7 @@ import asyncio
 import tempfile
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import ExitStack
-from http import HTTPStatus
+from http import HTTPMethod, HTTPStatus
 from importlib.metadata import version
 from typing import IO, Any
 
@@ -15,11 +15,20 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Match
 
 from kithguard.core import limits
 from kithguard.core.errors import InvalidRequest, KithguardError, TooLarge, invalid_fields
 
 PROBLEM = "application/problem+json"
+# A zip file as a request's body. Many tools can send a file only as plain bytes.
+ZIP_UPLOAD = {
+    "required": True,
+    "content": {
+        kind: {"schema": {"type": "string", "format": "binary"}}
+        for kind in ("application/zip", "application/octet-stream")
+    },
+}
 _STALL_SECONDS = 30
 
 
@@ -74,15 +83,23 @@ def create_app() -> FastAPI:
         return problem_response(InvalidRequest("The connection closed before the request ended."))
 
     @app.exception_handler(HTTPException)
-    async def framework(_: Request, error: HTTPException) -> Response:
+    async def framework(request: Request, error: HTTPException) -> Response:
         ours = KithguardError(error.detail)
         ours.status = error.status_code
         ours.code = "not_found" if error.status_code == HTTPStatus.NOT_FOUND else InvalidRequest.code
         response = problem_response(ours)
         response.headers.update(error.headers or {})
+        if error.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+            # The framework lists only the methods of the path's first route.
+            response.headers["Allow"] = ", ".join(each for each in HTTPMethod if _is_served(request, each))
         return response
 
     return app
+
+
+def _is_served(request: Request, method: str) -> bool:
+    scope = {**request.scope, "method": method}
+    return any(route.matches(scope)[0] is Match.FULL for route in request.app.routes)
 
 
 async def body_chunks(request: Request, limit: int) -> AsyncGenerator[bytes, None]:

@@ -21,7 +21,7 @@ from kithguard.registry.api.guard import (
     Routes,
 )
 from kithguard.registry.models import AuditEntry, Community, Example, ExampleRequest, Status, Why, Words
-from kithguard.transport.http import body_chunks, zip_response
+from kithguard.transport.http import ZIP_UPLOAD, body_chunks, zip_response
 
 ROUTES = Routes("communities")
 
@@ -129,7 +129,7 @@ async def export(call: Call, community: CommunityId) -> StreamingResponse:
     "POST",
     "/v1/imports",
     roles=["admin"],
-    takes=_ZIP | {"required": True},
+    takes=ZIP_UPLOAD,
     refusals=[409, 415],
     status_code=201,
 )

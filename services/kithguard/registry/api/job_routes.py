@@ -11,13 +11,12 @@ from kithguard.registry.api.guard import INSIDERS, STEWARDS, Call, CommunityId, 
 from kithguard.registry.archive import ARCHIVE_BYTES
 from kithguard.registry.job_models import Job, JobRequest
 from kithguard.registry.models import Why, Words
-from kithguard.transport.http import body_chunks
+from kithguard.transport.http import ZIP_UPLOAD, body_chunks
 
 ROUTES = Routes("training")
 
 _JOBS = "/v1/communities/{community}/jobs"
 _JOB = _JOBS + "/{job}"
-_ZIP = {"required": True, "content": {"application/zip": {"schema": {"type": "string", "format": "binary"}}}}
 
 JobId = Annotated[Words, Path()]
 
@@ -34,7 +33,9 @@ async def start_job(call: Call, community: CommunityId, response: Response) -> J
     return _located(response, await call.write(jobs.start, community, await call.body(JobRequest)))
 
 
-@ROUTES.declare("POST", _JOBS + "/upload", roles=STEWARDS, takes=_ZIP, refusals=[409, 415], status_code=202)
+@ROUTES.declare(
+    "POST", _JOBS + "/upload", roles=STEWARDS, takes=ZIP_UPLOAD, refusals=[409, 415], status_code=202
+)
 async def start_job_on_set(
     call: Call, community: CommunityId, options: Annotated[JobRequest, Query()], response: Response
 ) -> Job:
