@@ -8,9 +8,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, TypeVar
 
-import orjson
 from fastapi import Request
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import from_json
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from kithguard.core import limits
@@ -111,10 +111,11 @@ async def read_json(request: Request, limit: int, reserve: Reserve) -> Any:
     body = b"".join([chunk async for chunk in _reserved(request, limit, reserve)])
     if _has_too_many_values(body):
         raise TooLarge("The body has more JSON values than any request needs.")
-    with suppress(orjson.JSONDecodeError):
-        return orjson.loads(body)
+    with suppress(ValueError):
+        # Not orjson, which reserves eleven times the body's size, and crashes if it cannot have it.
+        return from_json(body, cache_strings=False)
     try:
-        # orjson is several times quicker, but refuses a whole batch for half an emoji in one cut prompt.
+        # The first is several times quicker, but refuses a whole batch for half an emoji in one cut prompt.
         return json.loads(body.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
         where = f" {error.msg} at character {error.pos}." if isinstance(error, json.JSONDecodeError) else ""
