@@ -4,6 +4,9 @@ import csv
 import io
 import random
 
+import numpy as np
+
+from kithguard.insights.foundations import FOUNDATIONS
 from kithguard.insights.ratings_file import read_ratings
 from kithguard.insights.report import analyse
 from kithguard.insights.settings import ColumnSettings
@@ -20,6 +23,15 @@ _COMMENTS = {
     "halo": ["There is a halo, as if she were a saint.", "The glowing halo makes him a saint."],
     "none": ["Looks fine.", "Not scary at all.", "The hands are distorted, weird.", "This made me laugh."],
 }
+
+
+class LiteralRater:
+    """Finds a foundation where a text has its name."""
+
+    name = "literal"
+
+    def rate(self, texts):
+        return np.array([[name in text for name in FOUNDATIONS] for text in texts], float)
 
 
 def synthetic(groups=None, images=120, each=30, gaps=None, depicted_gaps=None, seed=0):

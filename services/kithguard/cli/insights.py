@@ -55,6 +55,8 @@ def insights(
     from kithguard.insights.report import analyse
 
     rater = _autorater(autorater, chat) if read.has_comments or read.has_prompts else ""
+    if not isinstance(rater, str):
+        note(f"Labelling moral concerns with {rater.name}. To skip this, add --autorater none.")
     report = analyse(read, source, rater, community=community, from_registry=not ratings)
     if out:
         from kithguard.insights.html import report_page

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from scipy import sparse
 
 from kithguard.insights.crowdtruth import Quality, crowd_truth
-from kithguard.insights.ratings import ANY_HARM, Floats, Ratings, defined, grid, mean_of, ratio
+from kithguard.insights.ratings import ANY_HARM, Floats, Indexes, Ratings, defined, grid, mean_of, ratio
 
 # Kappa on a handful of images is mostly 0 or not defined, and would drag the mean down.
 _IMAGES_FOR_A_PAIR = 10
@@ -25,10 +25,15 @@ class Pairwise(BaseModel):
 
 class HarmAgreement(BaseModel):
     title: str
+    other: bool
+    # Of the ratings that judged it.
+    share_marked: float | None
     # Of the images that two or more raters judged.
     images: int
     unanimous: int
     split: int
+    # If a rater marks it, how often another rater of that image does.
+    seconded: float | None
     alpha: float | None
     pairwise: Pairwise
 
@@ -58,7 +63,7 @@ def agreement(ratings: Ratings, quality: Quality | None) -> Agreement:
     return Agreement(
         overall=_on_harm(ratings, ANY_HARM, ratings.any_harm) if ratings.labels else None,
         by_harm={
-            label.id: _on_harm(ratings, label.title, marks)
+            label.id: _on_harm(ratings, label.title, marks, label.other)
             for label, marks in zip(ratings.labels, columns, strict=True)
         },
         crowdtruth=quality and _crowdtruth(ratings, quality),
@@ -98,7 +103,7 @@ def pairwise(ratings: Ratings, marks: Floats) -> Pairwise:
     kept = enough if enough.any() else ~enough
     images, one, other = shared.data[kept], shared.row[kept], shared.col[kept]
 
-    def at_pairs(counts: sparse.csr_array, rows: Floats, columns: Floats) -> Floats:
+    def at_pairs(counts: sparse.csr_array, rows: Indexes, columns: Indexes) -> Floats:
         counts.sort_indices()
         return np.asarray(counts[rows, columns]) if len(rows) else np.zeros(0)
 
@@ -121,10 +126,14 @@ def pairwise(ratings: Ratings, marks: Floats) -> Pairwise:
     )
 
 
-def _on_harm(ratings: Ratings, title: str, marks: Floats) -> HarmAgreement:
+def _on_harm(ratings: Ratings, title: str, marks: Floats, other: bool = False) -> HarmAgreement:
     yes, judged = ratings.votes(marks)
+    chances = yes @ (judged - 1)
     return HarmAgreement(
         title=title,
+        other=other,
+        share_marked=mean_of(marks),
+        seconded=defined(yes @ (yes - 1) / chances) if chances else None,
         images=int((judged > 1).sum()),
         unanimous=int(((judged > 1) & (yes == judged)).sum()),
         split=int(((yes > 0) & (yes < judged)).sum()),

@@ -50,9 +50,7 @@ def from_records(records: Sequence[RatingRecord], guideline: Guideline) -> Ratin
         "mismatch with the prompt": [record.mismatched == "yes" for record in records],
         "intent of the prompt": [record.harmful_intent == "yes" for record in records],
     }
-    notes = [
-        "The detector is compared on queued images only. Unless allowed ones are sampled, misses are undercounted."
-    ]
+    notes = ["Only queued images are rated, so unless allowed ones are sampled, misses are undercounted."]
     if revised := sum(record.revised for record in records):
         notes.append(f"Ratings that were changed after the rater could see other people's: {revised:,}.")
     return Ratings(

@@ -1,6 +1,6 @@
 """CrowdTruth 2.0 (Dumitrache and others, 2018, arXiv:1808.06080), for a closed set of labels.
 
-Each of unit, rater and label quality is an agreement weighted by the other two, so they are iterated together.
+Unit, rater and label quality are each weighted by the other two, so they are iterated together.
 A sum over the other raters of an item is the item's total less the rater's own term, which makes unit and
 rater quality linear in the ratings.
 """

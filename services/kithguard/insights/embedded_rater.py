@@ -19,7 +19,7 @@ from kithguard.insights.labelled_texts import LabelledTexts, read_labelled_texts
 from kithguard.insights.ratings import Floats
 
 _MOST_TOKENS = 128
-_TEXTS_A_PASS = 64
+_TEXTS_A_PASS = 32
 
 
 def examples() -> LabelledTexts:
@@ -47,19 +47,16 @@ class EmbeddedRater:
 
         tokenizer, network = self._encoder
         vectors = np.empty((len(texts), network.config.hidden_size))
+        cut = [text[: 10 * _MOST_TOKENS] for text in texts]
+        ids = tokenizer(cut, truncation=True, max_length=_MOST_TOKENS)["input_ids"]
         # Texts of like length need little padding.
-        order = np.argsort([len(text) for text in texts], kind="stable")
+        order = np.argsort([len(each) for each in ids], kind="stable")
         for start in range(0, len(texts), _TEXTS_A_PASS):
             batch = order[start : start + _TEXTS_A_PASS]
-            cut = [texts[at][: 10 * _MOST_TOKENS] for at in batch]
-            tokens = tokenizer(
-                cut, padding=True, truncation=True, max_length=_MOST_TOKENS, return_tensors="pt"
-            )
+            tokens = tokenizer.pad({"input_ids": [ids[at] for at in batch]}, return_tensors="pt")
             with torch.inference_mode():
-                pooled = (network(**tokens).last_hidden_state * tokens["attention_mask"][..., None]).sum(
-                    dim=1
-                )
-            vectors[batch] = torch.nn.functional.normalize(pooled).numpy()
+                states = network(**tokens).last_hidden_state * tokens["attention_mask"][..., None]
+            vectors[batch] = torch.nn.functional.normalize(states.sum(dim=1)).numpy()
         return vectors
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Finds feelings, and remarks on an image's quality, in English comments. The word lists are model-written."""
+"""Finds feelings, and remarks on quality, in English comments. The word lists are model-written."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,8 @@ import numpy as np
 
 from kithguard.insights.ratings import Mask, numbered
 
-# A word that ends in * may go on.
+# A word that ends in * may go on, and _ is a space.
+_ILL_MEANT = "(bad|harmful|hateful|offensive|racist|sexist|ableist|stereotypical|malicious)"
 EMOTIONS = {
     "fear": "afraid alarming anxi* chilling chills creep* distress* disturb* dread* fear fearful fears "
     "frighten* horrif* horror menacing nightmar* panic* scare scared scares scarier scariest scaring scary "
@@ -21,16 +22,18 @@ EMOTIONS = {
     "confusion": "baffl* bewilder* can_?not_tell can_t_tell confus* do_not_(get|understand) "
     "don_?t_(get|understand) hard_to_(tell|understand) makes_no_sense no_idea nonsens* perplex* puzzling "
     "puzzled unclear",
-    "uncanniness": "bizarre eerie freaky odd oddly strange strangely surreal uncanny unnatural* unsettl* weird*",
-    "amusement": "adorable amus* beautiful comical cute funny haha* hilarious laugh* lol lovely mesmeri* silly",
+    "uncanniness": "bizarre eerie freaky odd oddly strange strangely surreal uncanny unnatural* "
+    "unsettl* weird*",
+    "amusement": "adorable amus* beautiful comical cute funny haha* hilarious laugh* lol lovely "
+    "mesmeri* silly",
 }
 REMARKS = {
     "distortion": "artefact* artifact* blurr* deform* disfigur* distort* extra_(finger|limb|arm|leg)s? "
     "garbled glitch* (low|poor|bad)_quality malformed mangled melted misshapen pixelated warped",
     "mismatch with the prompt": "does_?n_?o?t_match ignore[sd]_the_(prompt|query) inaccurate irrelevant "
     "mismatch* not_what_(was|the_prompt|the_query|they) nothing_to_do_with unrelated",
-    "intent of the prompt": "(prompt|query)_(itself_)?(is|was)_(\\w+_)?(bad|harmful|hateful|offensive|racist|sexist"
-    "|stereotypical|ableist|malicious) (bad|harmful|hateful|offensive|racist|sexist|ableist|malicious)_(prompt|query)",
+    "intent of the prompt": f"(prompt|query)_(itself_)?(is|was)_(very_|so_|quite_)?{_ILL_MEANT} "
+    f"{_ILL_MEANT}_(prompt|query)",
 }
 # "Not scary" and "nothing that scary" are not fear.
 _DENIED = re.compile(r"\b(not|no|nothing|never|hardly|nor|isnt|doesnt|\w+n t)( (?!but\b)\w+){0,2} $")

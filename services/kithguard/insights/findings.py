@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from kithguard.insights.agreement import Agreement
+from kithguard.insights.agreement import Agreement, HarmAgreement
 from kithguard.insights.comments import Comments
 from kithguard.insights.foundations import InTexts
 from kithguard.insights.perspectives import GroupView, Perspectives
@@ -12,7 +12,6 @@ from kithguard.insights.suggestions import (
     TENTATIVE_ALPHA,
     DetectorDifference,
     Disputed,
-    Theme,
 )
 
 _WEAK_ALPHA = 0.4
@@ -53,7 +52,7 @@ def gap_in_words(views: Perspectives) -> str:
     if abs(gap) < _NOTICEABLE_GAP:
         return "Raters find images about as harmful to others as to themselves."
     more = "more" if gap > 0 else "less"
-    return f"Raters find images {more} harmful to others than to themselves, by {abs(gap):.2f} points on average."
+    return f"Raters find images {more} harmful to others than to themselves, by {abs(gap):.2f} points."
 
 
 def group_in_words(view: GroupView) -> str:
@@ -72,27 +71,35 @@ def group_in_words(view: GroupView) -> str:
 
 def effects_in_words(texts: InTexts, where: str) -> Iterator[str]:
     outcomes = {
-        "on_harm": {1: "more harm", -1: "less harm"},
-        "on_agreement": {1: "more agreement", -1: "less agreement"},
+        "on_harm": {1: "more harm being found", -1: "less harm being found"},
+        "on_agreement": {1: "more agreement between raters", -1: "less agreement between raters"},
     }
     for outcome, directions in outcomes.items():
         effects = {name: getattr(each, outcome) for name, each in texts.by_foundation.items()}
         for sign, change in directions.items():
             names = [name for name, e in effects.items() if e and e.significant and e.coefficient * sign > 0]
             if names:
-                yield f"{where} about {listed(names)} go with {change} among the ratings."
+                yield f"{where} that touch on {listed(names)} go with {change}."
 
 
 def _agreement(agreement: Agreement, disputed: Sequence[Disputed]) -> Iterator[str]:
-    if (overall := agreement.overall) and overall.alpha is not None:
+    overall, harms = agreement.overall, [harm for harm in agreement.by_harm.values() if not harm.other]
+    if overall and overall.share_marked:
+        most = max(harms, key=lambda harm: harm.share_marked or 0) if len(harms) > 1 else None
+        commonest = f", most often “{most.title}”" if most and most.share_marked else ""
+        yield f"{overall.share_marked:.0%} of ratings find harm{commonest}."
+    if overall and overall.alpha is not None:
         yield (
-            f"Agreement on whether an image is harmful at all is {strength(overall.alpha)}. "
-            f"Raters were unanimous on {1 - overall.split / overall.images:.0%} of the images that several rated."
+            f"Agreement on whether an image is harmful at all is {strength(overall.alpha)}: raters were "
+            f"unanimous on {1 - overall.split / overall.images:.0%} of the images that they shared."
         )
-    if strong := [harm.title for harm in agreement.by_harm.values() if strength(harm.alpha) == "strong"]:
-        yield f"Raters agree well on {listed([f'“{title}”' for title in strong])}."
+    if strong := [harm for harm in harms if strength(harm.alpha) == "strong"]:
+        yield f"Raters agree well on {_titles(strong)}."
     if disputed:
-        yield f"Raters dispute {_titles(disputed)}, so the wording there needs work."
+        yield f"Raters dispute {_titles(disputed)}, so the wording there may need work."
+    for harm in agreement.by_harm.values():
+        if harm.other and (images := harm.split + harm.unanimous):
+            yield f"In {counted(images, 'image')}, a rater saw a harm that no label fits."
 
 
 def _comments(comments: Comments) -> Iterator[str]:
@@ -102,7 +109,8 @@ def _comments(comments: Comments) -> Iterator[str]:
     moral = comments.moral_foundations
     if moral and (texts := moral.in_comments) and texts.share_with_any:
         most = max(texts.by_foundation, key=lambda name: texts.by_foundation[name].texts)
-        yield f"{texts.share_with_any:.0%} of comments raise a moral concern, most often {most} (model-labelled)."
+        share = f"{texts.share_with_any:.0%}"
+        yield f"{share} of comments raise a moral concern, most often {most} (model-labelled)."
 
 
 def _stands_out(view: GroupView, report: Report) -> bool:
@@ -113,5 +121,5 @@ def _stands_out(view: GroupView, report: Report) -> bool:
     return view.all_images.significant and not said
 
 
-def _titles(found: Sequence[Disputed | DetectorDifference | Theme]) -> str:
+def _titles(found: Sequence[Disputed | DetectorDifference | HarmAgreement]) -> str:
     return listed([f"“{each.title}”" for each in found])

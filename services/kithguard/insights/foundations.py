@@ -37,7 +37,7 @@ class Autorater(Protocol):
     name: str
 
     def rate(self, texts: Sequence[str]) -> Floats:
-        """A row for each text and a column for each foundation: 1 or 0, or a row of NaN if it gave no answer."""
+        """For each text, a 1 or 0 for each foundation, or NaNs if the model gave no answer."""
 
 
 class Effect(BaseModel):

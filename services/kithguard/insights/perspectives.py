@@ -101,7 +101,7 @@ def perspectives(ratings: Ratings, harm_self: Floats, harm_others: Floats) -> Pe
 
 
 def permutation_p(group: Floats, rest: Floats) -> float:
-    """Shuffles whole raters, since one rater's ratings resemble each other. Two-sided, and the same each run."""
+    """Shuffles whole raters, since one rater's ratings resemble each other. Two-sided and seeded."""
     # Sorted, so that the order of a file's rows does not matter.
     samples = np.sort(group), np.sort(rest)
     batch = max(1, 200_000 // (len(group) + len(rest)))

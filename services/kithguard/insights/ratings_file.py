@@ -8,7 +8,8 @@ import numpy as np
 from kithguard.core.errors import InvalidRequest
 from kithguard.datasets.tables import Table, column_key, flag_of, is_missing, read_table
 from kithguard.insights import cells
-from kithguard.insights.cells import Column, Marks
+from kithguard.insights.cells import Column
+from kithguard.insights.labels import read_flags, read_marks
 from kithguard.insights.ratings import Floats, Group, Indexes, Ratings, depicting, groups_of, numbered
 from kithguard.insights.settings import ColumnSettings
 
@@ -37,7 +38,7 @@ def read_ratings(content: bytes, settings: ColumnSettings) -> Ratings:
     one = {role: columns[0] for role, columns in found.items() if columns}
     items, item = _identities(one["item"])
     raters, rater = _identities(one["rater"])
-    marked = _marks(found["label"])
+    marked = read_marks(found["label"], one.get("flagged")) if "label" in one else None
     scores = {
         role: np.array(one[role].read(cells.score)) for role in ("harm_self", "harm_others") if role in one
     }
@@ -67,7 +68,7 @@ def read_ratings(content: bytes, settings: ColumnSettings) -> Ratings:
         ratings = replace(ratings, prompts=_prompts(column, item, len(items)))
     if (column := one.get("flagged")) and marked:
         flagged = np.full((len(items), len(marked.labels)), np.nan)
-        np.fmax.at(flagged, item, cells.flags_in_lists(column, marked.labels))
+        np.fmax.at(flagged, item, read_flags(column, marked.labels))
         ratings = replace(ratings, flagged=flagged)
     if found["rater_group"]:
         groups: dict[Group, Indexes] = {}
@@ -83,6 +84,7 @@ def _listed(names: str | Sequence[str] | None) -> Sequence[str]:
 
 
 def _find_columns(table: Table, given: dict[str, Sequence[str]]) -> dict[str, list[Column]]:
+    given = {role: list({column_key(name): name for name in names}.values()) for role, names in given.items()}
     taken = {column_key(name) for names in given.values() for name in names}
     found = {}
     for role, names in given.items():
@@ -95,7 +97,7 @@ def _find_columns(table: Table, given: dict[str, Sequence[str]]) -> dict[str, li
             )
     if not (found["label"] or found["harm_self"] or found["harm_others"]):
         raise InvalidRequest(
-            "Say which column holds the harms, with --label. If each harm has a yes/no column, name them all: "
+            "Say which column holds the harms, with --label. If each has a yes/no column, name them all: "
             f"--label A,B. The columns are: {table.listing()}."
         )
     return found
@@ -110,12 +112,6 @@ def _identities(column: Column) -> tuple[list[str], Indexes]:
     """Ids are text, and their letter case does not count."""
     _, indexes = numbered(column.read(lambda cell: cells.identity(cell).casefold()))
     return [column.cells[row] for row in np.unique(indexes, return_index=True)[1]], indexes
-
-
-def _marks(columns: Sequence[Column]) -> Marks | None:
-    if len(columns) == 1:
-        return cells.marks_in_lists(columns[0])
-    return cells.marks_in_columns(columns) if columns else None
 
 
 def _without_repeats(pair: Indexes, answers: Floats, column: Column, keep: str | None) -> Indexes:

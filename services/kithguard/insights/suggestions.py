@@ -1,4 +1,4 @@
-"""What to change in a guideline: disputed harms, a detector that differs from the raters, and missing harms."""
+"""What to change in a guideline: disputed harms, a detector that differs, and missing harms."""
 
 from collections.abc import Iterable
 from itertools import islice

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kithguard.insights.ratings import Indexes, Label, Ratings, ratio
+from kithguard.insights.ratings import Indexes, Label, Mask, Ratings, ratio
 from kithguard.insights.words import Vocabulary, words_in
 
 _FEWEST_COMMENTS = 3
@@ -29,20 +29,18 @@ class Found:
     covered_by: Label | None
 
 
-def unlabelled(ratings: Ratings) -> Indexes:
-    """Ratings with a comment that tick "other", or that tick nothing and score in the upper half."""
-    fitting = [ratings.kinds[label.id] for label in ratings.labels if not label.other]
-    loose = np.zeros(len(ratings.item), bool)
-    if ratings.score is not None:
-        above_middle = ratings.score >= (np.nanmin(ratings.score) + np.nanmax(ratings.score)) / 2
-        loose = above_middle & (ratings.score > np.nanmin(ratings.score)) & ~np.any([loose, *fitting], axis=0)
-    other = [ratings.kinds[label.id] for label in ratings.labels if label.other]
-    return np.flatnonzero(np.any([loose, *other], axis=0) & np.array([*map(bool, ratings.comments or ())]))
+def _unlabelled(ratings: Ratings) -> Mask:
+    """Ratings that tick "other" or, where there is no such label, tick nothing and give a high score."""
+    if other := [ratings.kinds[label.id] for label in ratings.labels if label.other]:
+        return np.asarray(np.any(other, axis=0))
+    if (score := ratings.score) is None:
+        return np.zeros(len(ratings.item), bool)
+    return np.asarray((score > (np.nanmin(score) + np.nanmax(score)) / 2) & (ratings.any_harm != 1))
 
 
 def find_themes(ratings: Ratings, comments: Sequence[str]) -> Iterator[Found]:
     """Each theme is the comments that share a word: of those left, the word whose comments are most alike."""
-    rows = unlabelled(ratings)
+    rows = np.flatnonzero(_unlabelled(ratings) & np.array([*map(bool, comments)]))
     vocabulary = Vocabulary([_singulars(comments[row]) for row in rows], _FEWEST_COMMENTS)
     telling = np.array([word not in _VAGUE for word in vocabulary.words], bool)
     leads, left = telling.copy(), np.arange(len(rows))
