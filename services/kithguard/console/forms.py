@@ -18,8 +18,8 @@ from kithguard.transport.http import body_chunks
 
 Model = TypeVar("Model", bound=BaseModel)
 
-# The largest guideline that the limits allow has fewer.
-_MOST_FIELDS = 50_000
+# A guideline with every harm and question that the limits allow has under 2,000.
+_MOST_FIELDS = 10_000
 _PLAIN = {
     "missing": "Fill this in.",
     "string_too_short": "Fill this in.",

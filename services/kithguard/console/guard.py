@@ -77,7 +77,7 @@ def _refusal(visit: Visit, error: KithguardError) -> Response:
         wanted = request.url.path + (f"?{request.url.query}" if request.url.query else "")
         return visit.go(f"{SIGN_IN}?{urlencode({'then': wanted})}")
     visit.problem = error
-    return visit.page("problem")
+    return visit.page("problem", sent=request.method == "POST")
 
 
 class Pages(list[Page]):

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from decimal import Decimal, DecimalException
 from typing import Any
 
@@ -47,6 +47,9 @@ _SHAPE: Draft = {
     ],
     "thresholds": [{"model": _LINE, "question": _LINE, "percent": _LINE}],
 }
+# A browser drops or rewrites these line breaks, so a field shows a mark in their place.
+_MARKED = {_LINE: str.maketrans("\n\r", "↵␍"), _TEXT: str.maketrans("\r", "␍")}
+_UNMARKED = str.maketrans("↵␍", "\n\r")
 _STARTS_AS = {"safe": "no", "action": "review"}
 _ID_CHARACTERS = 48
 
@@ -93,13 +96,8 @@ def remove_row(draft: Draft, path: str) -> str:
 
 
 def to_guideline(draft: Draft, source: Guideline | None) -> Guideline:
-    """`source` is what the form was filled from. It gives back the line breaks that a field cannot hold."""
-    strings = list(_strings(source.to_data())) if source else []
-    originals = {
-        _LINE: {_one_line(text): text for text in strings},
-        _TEXT: {_with_plain_breaks(text): text for text in strings},
-    }
-    data = _stored(_SHAPE, draft, originals)
+    """`source` is what the form was filled from."""
+    data = _stored(_SHAPE, draft)
     # A removed harm's labels stay with its id, so a new harm must not take that.
     taken = {harm.get("id") for harm in data["harms"]} | {h.id for h in (source.harms if source else ())}
     for harm in data["harms"]:
@@ -139,9 +137,9 @@ def _shown(shape: Draft, data: Draft) -> Iterator[tuple[str, Any]]:
         elif kind is bool:
             yield name, value
         elif kind == _LINES:
-            yield name, "\n".join(map(_one_line, value))
+            yield name, "\n".join(item.translate(_MARKED[_LINE]) for item in value)
         else:
-            yield name, (_one_line if kind == _LINE else _with_plain_breaks)(value or "")
+            yield name, (value or "").translate(_MARKED[kind])
 
 
 def _typed(shape: Draft, tree: Draft) -> Iterator[tuple[str, Any]]:
@@ -155,18 +153,18 @@ def _typed(shape: Draft, tree: Draft) -> Iterator[tuple[str, Any]]:
             yield name, name in tree if kind is bool else tree.get(name, _STARTS_AS.get(name, ""))
 
 
-def _stored(shape: Draft, draft: Draft, originals: Mapping[str, Mapping[str, str]]) -> Draft:
+def _stored(shape: Draft, draft: Draft) -> Draft:
     data: Draft = {}
     for name, kind in shape.items():
         value = draft[name]
         if isinstance(kind, dict):
-            data[name] = _stored(kind, value, originals)
+            data[name] = _stored(kind, value)
         elif isinstance(kind, list):
-            data[name] = [_stored(kind[0], row, originals) for row in value]
+            data[name] = [_stored(kind[0], row) for row in value]
         elif kind == _LINES:
-            data[name] = [originals[_LINE].get(line, line) for line in lines_of(value)]
+            data[name] = [line.translate(_UNMARKED) for line in lines_of(value)]
         elif value:
-            data[name] = value if kind is bool else originals[kind].get(value, value)
+            data[name] = value if kind is bool else value.translate(_UNMARKED)
     return data
 
 
@@ -218,19 +216,3 @@ def _in_form_terms(mistake: tuple[str, str]) -> tuple[str, str]:
     if name.startswith("thresholds."):
         return "thresholds", message
     return name, message.replace("list item", "line")
-
-
-def _strings(data: Any) -> Iterator[str]:
-    if isinstance(data, str):
-        yield data
-    elif isinstance(data, dict | list):
-        for part in (*data, *data.values()) if isinstance(data, dict) else data:
-            yield from _strings(part)
-
-
-def _one_line(text: str) -> str:
-    return re.sub(r"[\r\n]", "↵", text).strip()
-
-
-def _with_plain_breaks(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text).strip()

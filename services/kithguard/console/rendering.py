@@ -1,7 +1,6 @@
 """Templates, and the files that pages load. Everything that a template prints is escaped."""
 
 import hashlib
-import re
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
@@ -51,23 +50,15 @@ def _sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")
 
 
-def _without_hashes(text: str) -> str:
-    """A screen reader would spell each one out."""
-    return re.sub(r" \(?(tok_|ex_)?[0-9a-f]{16,}\)?", "", text)
-
-
 TEMPLATES = Environment(
     loader=PackageLoader("kithguard.console"),
     autoescape=True,
     undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
     auto_reload=False,
 )
 TEMPLATES.globals.update(root=ROOT, static_url=static_url, field_name=field_name)
 TEMPLATES.filters.update(
     counted=count,
-    without_hashes=_without_hashes,
     when=_when,
     quoted=_quoted,
     sentence=_sentence,

@@ -1,5 +1,8 @@
 """A community as a whole: where it stands, its history, retiring it and recovering it."""
 
+import re
+from itertools import groupby
+
 from fastapi import Response
 
 from kithguard.console.guard import COMMUNITY, Pages
@@ -7,6 +10,7 @@ from kithguard.console.paging import page_of
 from kithguard.console.visit import Visit
 from kithguard.registry import communities, versions
 from kithguard.registry.api.guard import INSIDERS, STEWARDS
+from kithguard.registry.models import AuditEntry
 
 PAGES = Pages()
 
@@ -23,7 +27,9 @@ async def overview(visit: Visit) -> Response:
 @PAGES.get(COMMUNITY + "/history", roles=INSIDERS)
 async def history(visit: Visit) -> Response:
     entries = await visit.read(communities.trail, visit.place.id)
-    return visit.page("history", entries=page_of(entries[::-1], visit.query("page"), 50))
+    runs = [list(run) for _, run in groupby(reversed(entries), _likeness)]
+    lines = [(run[0], _in_words(run[0]), len(run)) for run in runs]
+    return visit.page("history", entries=page_of(lines, visit.query("page"), 50))
 
 
 @PAGES.post(COMMUNITY + "/retire", roles=STEWARDS, back=overview)
@@ -49,3 +55,14 @@ async def recover(visit: Visit) -> Response:
 async def contest(visit: Visit) -> Response:
     await visit.write(communities.contest, visit.place.id, None)
     return visit.go(visit.place.url, "The takeover is stopped.")
+
+
+def _in_words(entry: AuditEntry) -> str:
+    """Without its id or hash, which a screen reader would spell out."""
+    words = re.sub(r" (tok|job)_[0-9a-f]{16}| \([0-9a-f]{64}\)", "", entry.detail, count=1)
+    return re.sub(r"the example ex_[0-9a-f]+", "an example", words, count=1)
+
+
+def _likeness(entry: AuditEntry) -> tuple[object, ...]:
+    """A hundred examples that were added together take one line."""
+    return entry.at.date(), entry.actor, entry.role, entry.imported, entry.reason, _in_words(entry)

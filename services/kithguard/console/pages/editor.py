@@ -24,7 +24,7 @@ _FIRST_FIELDS = {"harms": "title", "questions": "ask", "ambiguous": "phrases", "
 
 @PAGES.get("/new", roles=["admin"])
 async def new_community(visit: Visit) -> Response:
-    return _editor(visit, guideline_form.blank(), opened={"harms.0"})
+    return await _editor(visit, guideline_form.blank(), opened={"harms.0"})
 
 
 @PAGES.get(COMMUNITY + "/edit", roles=STEWARDS)
@@ -39,7 +39,7 @@ async def edit(visit: Visit) -> Response:
     # A draft stays on its own base, so that it cannot erase what was published after it was written.
     base = source.base if source.state == "draft" else visit.place.status.version
     focus = f"{rows[0]}.title" if rows else None
-    return _editor(visit, draft, source=source.version, base=base, focus=focus)
+    return await _editor(visit, draft, source=source.version, base=base, focus=focus)
 
 
 async def again(visit: Visit) -> Response:
@@ -52,7 +52,7 @@ async def again(visit: Visit) -> Response:
             draft["thresholds"][-1]["model"] = draft["thresholds"][-2]["model"]
     elif "remove" in form:
         focus = guideline_form.remove_row(draft, form.text("remove"))
-    return _editor(visit, draft, source=form.text("from"), base=form.text("base"), focus=focus)
+    return await _editor(visit, draft, source=form.text("from"), base=form.text("base"), focus=focus)
 
 
 @PAGES.post("/new", roles=["admin"], back=again, limit=FORM_BYTES)
@@ -89,7 +89,7 @@ async def _source(visit: Visit, number: str) -> Version:
     return await visit.read(versions.show, visit.place.id, whole_number(number) or visit.place.version)
 
 
-def _editor(
+async def _editor(
     visit: Visit,
     draft: Draft,
     *,
@@ -102,6 +102,13 @@ def _editor(
     fields = [*(visit.problem.fields if isinstance(visit.problem, Mistakes) else ()), focus or ""]
     paths = [field.split(".") for field in fields]
     holding = {".".join(path[:depth]) for path in paths for depth in range(1, len(path) + 1)}
-    return visit.page(
-        "editor", draft=draft, source=source, base=base or "", focus=focus, opened=holding | (opened or set())
+    # In a thread, since a large guideline makes a long page.
+    return await run_in_threadpool(
+        visit.page,
+        "editor",
+        draft=draft,
+        source=source,
+        base=base or "",
+        focus=focus,
+        opened=holding | (opened or set()),
     )

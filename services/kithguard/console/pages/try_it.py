@@ -23,7 +23,11 @@ async def try_it(visit: Visit) -> Response:
 @PAGES.post("/try", roles=EVERYONE, back=try_it, limit=_FORM_BYTES)
 async def check(visit: Visit) -> Response:
     request = ModerationRequest(
-        await _image(visit), visit.form.text("prompt"), communities=visit.form.choices("named"), store=False
+        await _image(visit),
+        visit.form.text("prompt"),
+        communities=visit.form.choices("named"),
+        explain="explain" in visit.form,
+        store=False,
     )
     verdict = await visit.moderator.moderate(request, visit.caller)
     return visit.page("try_it", guidelines=_in_force(visit), verdict=verdict)
