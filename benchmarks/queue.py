@@ -1,6 +1,6 @@
 """Each query behind the review pages, with 100 queued items and with 100,000. Then what queueing costs.
 
-The two queues are asked in turn, so that a busy machine slows both alike.
+The oldest third are decided. The two queues are asked in turn, so that a busy machine slows both alike.
 
 Run: python -m benchmarks.queue [--postgres]
 """
@@ -24,7 +24,7 @@ from kithguard.core.intake.clean_copy import clean_copy
 from kithguard.core.settings import ReviewSettings, StoreSettings
 from kithguard.registry.service import Registry
 from kithguard.review import moderations, queue, ratings
-from kithguard.review.models import Rating
+from kithguard.review.models import Order, Rating
 from tests.support.images import encoded
 from tests.support.postgres import Postgres
 from tests.support.queues import fill, result_of, submission
@@ -37,28 +37,40 @@ ROOMY = ReviewSettings(review_max_items=10 * max(SIZES))
 
 
 def queries(registry: Registry, size: int, copy: bytes) -> dict[str, Callable[[], object]]:
-    ids = fill(registry, COMMUNITY, size)
-    for number in range(0, 20, 2):
-        ratings.rate(registry, RATER, COMMUNITY, ids[number], Rating(decision="allow"))
-        ratings.rate(registry, OTHER, COMMUNITY, ids[number + 1], Rating(decision="block"))
-        ratings.skip(registry, RATER, COMMUNITY, ids[20 + number])
+    ids = fill(registry, COMMUNITY, size, rated=size // 3)
+    waiting = iter(ids[size // 3 :])
+    for _ in range(5):
+        ratings.rate(registry, RATER, COMMUNITY, disputed := next(waiting), Rating(decision="allow"))
+        ratings.rate(registry, OTHER, COMMUNITY, disputed, Rating(decision="block"))
+        ratings.skip(registry, RATER, COMMUNITY, next(waiting))
+        ratings.ask_sighted(registry, OTHER, COMMUNITY, next(waiting))
+    if registry.database.engine.name == "postgresql":
+        # As it does by itself within a minute, and then plans otherwise.
+        with registry.database.transaction() as sql:
+            sql.exec_driver_sql("ANALYZE")
     page = partial(queue.page, registry, RATER, COMMUNITY)
+
+    def last_full(order: Order) -> Callable[[], object]:
+        left = page().counts["waiting"] - 5 - queue.PAGE_ITEMS
+        after = None
+        while left:
+            after, left = page(order=order, after=after, limit=min(left, 5000)).next, max(0, left - 5000)
+        return partial(page, order=order, after=after)
+
     flagged = result_of(registry, COMMUNITY, {"omitted-person": 0.9})
     return {
         "First page, oldest": page,
-        "Last page, oldest": partial(page, after=ids[-26]),
+        "Last page, oldest": last_full("oldest"),
         "First page, teaching": partial(page, order="teaching"),
-        "A later page, teaching": partial(page, order="teaching", after=f"0.3~{ids[-26]}"),
+        "Last page, teaching": last_full("teaching"),
         **{
             f"Shelf: {name}": partial(page, name)
             for name in ("sighted", "rated", "disputed", "mine", "skipped")
         },
         "Next item": partial(queue.next_item, registry, RATER, COMMUNITY),
-        "One item": partial(queue.show, registry, RATER, COMMUNITY, ids[size // 2]),
-        "Its image": partial(queue.image, registry, RATER, COMMUNITY, ids[size // 2]),
-        "Rate it": partial(
-            ratings.rate, registry, OTHER, COMMUNITY, ids[size // 2], Rating(decision="allow")
-        ),
+        "One item": partial(queue.show, registry, RATER, COMMUNITY, ids[-1]),
+        "Its image": partial(queue.image, registry, RATER, COMMUNITY, ids[-1]),
+        "Rate it": partial(ratings.rate, registry, OTHER, COMMUNITY, ids[-1], Rating(decision="allow")),
         "Queue another": lambda: moderations.add(registry, ROOMY, submission(flagged, image=copy)),
     }
 

@@ -1,6 +1,10 @@
+from itertools import product
+from typing import get_args
+
 from sqlalchemy import event
 
 from kithguard.review import queue
+from kithguard.review.models import Listing, Order
 from tests.registry.harness import expect
 from tests.review.harness import FANTASY
 from tests.support.queues import fill
@@ -34,17 +38,8 @@ def test_a_page_shows_the_start_of_a_long_prompt_and_refuses_a_bad_cursor(office
     id_ = office.queue(prompt="é" * 64_000)
     assert office.first.page()["items"][0]["prompt"] == "é" * 300
     assert len(expect(200, office.first.open(id_))["prompt"]) == 64_000
-    for after, order in [
-        (id_, "teaching"),
-        (f"nan~{id_}", "teaching"),
-        (f"1~{id_}", "oldest"),
-        ("\0", "oldest"),
-    ]:
-        expect(
-            400,
-            office.first.get(f"{office.first.home}/queue", params={"after": after, "order": order}),
-            "after",
-        )
+    for after in (id_, f"teaching~0.5~{id_}", f"oldest~nan~{id_}", "oldest~1~\0"):
+        expect(400, office.first.get(f"{office.first.home}/queue", params={"after": after}), "after")
 
 
 def test_the_work_of_a_page_does_not_grow_with_the_queue(office):
@@ -54,18 +49,17 @@ def test_the_work_of_a_page_does_not_grow_with_the_queue(office):
         connection.set_progress_handler(lambda: steps.append(1), 10)
 
     def work(ids):
-        office.first.rate(ids[0], "allow")
-        office.first.do(ids[1], "skip")
+        office.first.rate(ids[-2], "allow")
+        office.first.do(ids[-3], "skip")
         steps.clear()
-        for listing in ("waiting", "sighted", "disputed", "mine", "skipped"):
-            for order, after in [("oldest", None), ("oldest", ids[-60]), ("teaching", None)]:
-                queue.page(office.registry, caller, "dwarfism", listing, order, after)
-        queue.page(office.registry, caller, "dwarfism", "waiting", "teaching", f"0.5~{ids[-60]}")
+        for listing, order in product(get_args(Listing), get_args(Order)):
+            first = queue.page(office.registry, caller, "dwarfism", listing, order, limit=10)
+            queue.page(office.registry, caller, "dwarfism", listing, order, first.next, limit=10)
         queue.show(office.registry, caller, "dwarfism", ids[-1])
         return len(steps)
 
     event.listen(engine, "checkout", count_steps)
-    small, large = (work(fill(office.registry, "dwarfism", size)) for size in (100, 5000))
+    small, large = (work(fill(office.registry, "dwarfism", size, rated=size // 2)) for size in (100, 5000))
     event.remove(engine, "checkout", count_steps)
     engine.dispose()
     assert 0 < large < 1.3 * small

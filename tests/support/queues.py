@@ -16,13 +16,15 @@ from kithguard.core.decision import most_severe
 from kithguard.core.ids import new_id
 from kithguard.core.settings import ReviewSettings
 from kithguard.core.verdict import CommunityResult, Evidence, HarmResult, ImageFacts, Verdict
+from kithguard.registry.models import person
 from kithguard.registry.store import OPERATOR
 from kithguard.review import ledger, moderations, queue
 from kithguard.review.desk import Submission
-from kithguard.review.tables import entries, items
+from kithguard.review.tables import entries, items, ratings
 from tests.support.images import encoded, scene
 
 _BULK = 2000
+_EARLIER = "an-earlier-reviewer"
 
 
 def result_of(registry, community, scores, *, shadow=False):
@@ -58,36 +60,46 @@ def submission(*results, prompt="a portrait", image=None, sender=LOOPBACK_CALLER
     return Submission(verdict, sender, prompt, image, [])
 
 
-def fill(registry, community, count, image=None):
+def fill(registry, community, count, image=None, rated=0):
     """Queues `count` items that the community's first harm flagged, in bulk. Gives their ids, oldest first.
 
-    They share one stored image, so erasing one erases that of all.
+    The oldest `rated` are allowed already. All share one stored image, so erasing one erases that of all.
     """
-    image, chance = image or encoded(scene((768, 768)), "JPEG"), random.Random(count)
+    image, chance, now = image or encoded(scene((768, 768)), "JPEG"), random.Random(count), registry.clock()
     file = f"review/{new_id('shared')}"
     registry.blobs.put(file, image)
-    harm = result_of(registry, community, {}).harms[0].id
-    kinds = [submission(result_of(registry, community, {harm: 0.5 + n / 20}), image=image) for n in range(10)]
+    result = result_of(registry, community, {})
+    scores = [{result.harms[0].id: 0.5 + step / 20} for step in range(10)]
+    kinds = [submission(result_of(registry, community, each), image=image) for each in scores]
     rows = [
-        (
-            moderations.item_row(each, registry.clock(), ReviewSettings()),
-            *moderations.entry_rows(each.verdict),
-        )
+        (moderations.item_row(each, now, ReviewSettings()), *moderations.entry_rows(each.verdict, now))
         for each in kinds
     ]
+    allow = {"community": community, "person": person(_EARLIER), "rater": _EARLIER, "rated_at": now}
+    allow |= {"revised": False, "version": result.version, "teaches": True, "answers": {"decision": "allow"}}
+    allow["labels"] = {harm.id: False for harm in result.harms}
     ids = sorted(new_id("mod") for _ in range(count))
     for start in range(0, count, _BULK):
-        new_items, new_entries = [], []
-        for id_ in ids[start : start + _BULK]:
+        new = {items: [], entries: [], ratings: []}
+        for number, id_ in enumerate(ids[start : start + _BULK], start):
             item, entry = chance.choice(rows)
-            own = {"id": id_, "file": file, "verdict": item["verdict"].replace(item["id"], id_)}
-            new_items.append(item | own | {"prompt": f"a portrait in a garden, study {id_[-4:]}"})
-            new_entries.append(entry | {"item": id_})
+            item = item | {"id": id_, "file": file, "verdict": item["verdict"].replace(item["id"], id_)}
+            item["prompt"], entry = (
+                f"a portrait in a garden, study {number}",
+                entry | {"item": id_, "decision": None},
+            )
+            if number < rated:
+                item["outcome"] = "allow"
+                entry |= {"shelf": "rated", "decision": "allow", "raters": 1}
+                new[ratings].append(allow | {"item": id_})
+            new[items].append(item)
+            new[entries].append(entry)
         with ledger.writing(registry) as sql:
-            sql.execute(insert(items), new_items)
-            sql.execute(insert(entries), new_entries)
-            ledger.tally(sql, pending=len(new_items), size=sum(item["size"] for item in new_items))
-            for shelf, more in Counter(entry["shelf"] for entry in new_entries).items():
+            for table in filter(new.get, new):
+                sql.execute(insert(table), new[table])
+            size = sum(item["size"] for item in new[items])
+            ledger.tally(sql, pending=len(new[items]) - len(new[ratings]), size=size)
+            for shelf, more in Counter(entry["shelf"] for entry in new[entries]).items():
                 ledger.count(sql, community, shelf, more)
     return ids
 

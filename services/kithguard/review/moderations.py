@@ -44,7 +44,7 @@ def add(store: Store, settings: ReviewSettings, submission: Submission) -> None:
         held = ledger.tally(sql, pending=1, size=item["size"])
         _check_room(settings, submission, held.pending, held.size)
         sql.execute(insert(items), item)
-        for entry in entry_rows(submission.verdict):
+        for entry in entry_rows(submission.verdict, now):
             sql.execute(insert(entries), entry)
             ledger.count(sql, entry["community"], entry["shelf"], 1)
         ledger.adopt(sql, item["file"])
@@ -73,7 +73,7 @@ def item_row(submission: Submission, now: float, settings: ReviewSettings) -> di
     }
 
 
-def entry_rows(verdict: Verdict) -> Iterator[dict[str, Any]]:
+def entry_rows(verdict: Verdict, now: float) -> Iterator[dict[str, Any]]:
     standings = rules.audience(verdict)
     for community, shelf in rules.shelves(standings).items():
         standing = standings[community]
@@ -85,6 +85,7 @@ def entry_rows(verdict: Verdict) -> Iterator[dict[str, Any]]:
             "deciding": standing.deciding,
             "wants_sighted": False,
             "raters": 0,
+            "queued_at": now,
             "certainty": rules.certainty(standing.result),
             "result": standing.result and standing.result.model_dump_json(),
         }

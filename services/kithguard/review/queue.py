@@ -1,11 +1,11 @@
 """Reading a community's queue. No query here reads more rows as the queue grows."""
 
 import io
-import math
+import re
 from typing import Any, get_args
 
 from PIL import Image
-from sqlalchemy import ColumnElement, Select, Table, exists, func, select, tuple_, update
+from sqlalchemy import ColumnElement, Select, Table, func, select, tuple_, update
 
 from kithguard.core.access import Caller
 from kithguard.core.errors import InvalidRequest, NotFound
@@ -20,15 +20,17 @@ from kithguard.review.desk import unknown_moderation
 from kithguard.review.models import GivenRating, Item, Listing, Order, Page, Shelf, Summary
 from kithguard.review.tables import counts, entries, items, ratings, skips
 
+_Position = tuple[float, str]
+_Query = Select[*tuple[Any, ...]]
+
 PAGE_ITEMS = 25
 MOST_PAGE_ITEMS = 200
 SHELVES: tuple[Shelf, ...] = get_args(Shelf)
-_EXCERPT_CHARACTERS = 300
+_EXCERPT = func.substr(items.c.prompt, 1, 300).label("prompt")
 _DESCRIPTION_CHARACTERS = 4000
 
-# Not IN, which would lead a planner to the indexes that start with the shelf.
 VISIBLE = entries.c.shelf.not_in(["held", "closed"])
-_SUMMARIES = select(entries, items.c.queued_at, items.c.expires_at).join_from(entries, items)
+_RANKS = {"oldest": entries.c.queued_at, "teaching": entries.c.certainty}
 
 
 def page(
@@ -46,18 +48,24 @@ def page(
     """
     with store.view(caller) as view:
         admit(view, community)
+        position = _position(after, order) if after else None
         if listing in ("mine", "skipped"):
-            query, order = _own(view, community, ratings if listing == "mine" else skips, after), "oldest"
+            query = _own(view, community, ratings if listing == "mine" else skips, position)
         else:
-            query = _shelf(view, community, listing, order, after)
-        excerpt = func.substr(items.c.prompt, 1, _EXCERPT_CHARACTERS).label("prompt")
-        rows = view.sql.execute(query.add_columns(excerpt).limit(limit + 1)).all()
+            query = _shelf(view, community, listing, order, position)
+        rows = view.sql.execute(query.limit(limit + 1)).all()
+        shown, last = rows[:limit], rows[limit - 1] if len(rows) > limit else None
+        # Apart, because PostgreSQL may make a join by reading all the items from the first.
+        excerpts = select(items.c.id, items.c.expires_at, _EXCERPT).where(
+            items.c.id.in_([row.item for row in shown])
+        )
+        about = {item.id: item for item in view.sql.execute(excerpts)}
         counted = {
             row.shelf: row.entries for row in view.sql.execute(select(counts).filter_by(community=community))
         }
         return Page(
-            items=[Summary(**_summary(row)) for row in rows[:limit]],
-            next=_cursor(rows[limit - 1], order) if len(rows) > limit else None,
+            items=[Summary(**_summary(row, about[row.item])) for row in shown],
+            next=last and f"{order}~{getattr(last, _RANKS[order].name)!r}~{last.item}",
             counts={shelf: counted.get(shelf, 0) for shelf in SHELVES},
         )
 
@@ -113,12 +121,9 @@ def find(view: View, community: str, item_id: str) -> Record:
     admit(view, community)
     if "\0" in item_id:
         raise unknown_moderation()
-    details = [
-        items.c[name] for name in ("outcome", "file", "file_sha256", "frames", "description", "prompt")
-    ]
-    query = _SUMMARIES.add_columns(*details).where(
-        entries.c.item == item_id, entries.c.community == community
-    )
+    details = ("expires_at", "outcome", "file", "file_sha256", "frames", "description", "prompt")
+    query = select(entries, *items.c[details]).join_from(entries, items)
+    query = query.where(entries.c.item == item_id, entries.c.community == community)
     if entry := view.sql.execute(query.where(VISIBLE)).first():
         return entry
     raise unknown_moderation()
@@ -139,7 +144,7 @@ def present(view: View, community: str, item_id: str) -> Item:
     given = {row.person: GivenRating(**given_fields(row)) for row in rows}
     mine = given.pop(person(view.caller.name), None)
     return Item(
-        **_summary(entry),
+        **_summary(entry, entry),
         community=community,
         result=ledger.result_of(entry),
         harms=list(guideline_in_use(view, community)[1].harms),
@@ -157,57 +162,47 @@ def given_fields(rating: Record) -> dict[str, Any]:
     return {**rating.answers, "rater": rating.rater, "rated_at": rating.rated_at, "revised": rating.revised}
 
 
-def _shelf(view: View, community: str, shelf: str, order: Order, after: str | None) -> Select[Any]:
-    key = [entries.c.certainty, entries.c.item] if order == "teaching" else [entries.c.item]
-    query = _SUMMARIES.where(entries.c.community == community, entries.c.shelf == shelf).order_by(*key)
+def _shelf(view: View, community: str, shelf: str, order: Order, after: _Position | None) -> _Query:
+    key = _RANKS[order], entries.c.item
+    query = select(entries).filter_by(community=community, shelf=shelf).order_by(*key)
     if after:
-        query = query.where(tuple_(*key) > tuple_(*_position(after, order)))
-    if shelf == "disputed":
-        return query
-    return query.where(~_marked(view, ratings), ~_marked(view, skips))
+        query = query.where(tuple_(*key) > after)
+    return query if shelf == "disputed" else query.where(_unmarked(view, ratings), _unmarked(view, skips))
 
 
-def _marked(view: View, marks: Table) -> ColumnElement[bool]:
-    return exists().where(_same_entry(marks), marks.c.person == person(view.caller.name))
+def _unmarked(view: View, marks: Table) -> ColumnElement[bool]:
+    """One look-up for each row. Given NOT EXISTS, PostgreSQL may read all of the person's marks."""
+    mark = select(marks.c.person).where(_same_entry(marks), marks.c.person == person(view.caller.name))
+    return mark.scalar_subquery().is_(None)
 
 
-def _own(view: View, community: str, marks: Table, after: str | None) -> Select[Any]:
-    query = _SUMMARIES.join_from(entries, marks, _same_entry(marks)).order_by(marks.c.item.desc())
+def _own(view: View, community: str, marks: Table, after: _Position | None) -> _Query:
+    query = select(entries).join(marks, _same_entry(marks)).order_by(marks.c.item.desc())
     query = query.where(marks.c.community == community, marks.c.person == person(view.caller.name), VISIBLE)
-    return query.where(marks.c.item < _position(after, "oldest")[0]) if after else query
+    return query.where(marks.c.item < after[1]) if after else query
 
 
 def _same_entry(marks: Table) -> ColumnElement[bool]:
     return (marks.c.item == entries.c.item) & (marks.c.community == entries.c.community)
 
 
-def _cursor(entry: Record, order: Order) -> str:
-    return f"{entry.certainty!r}~{entry.item}" if order == "teaching" else str(entry.item)
+def _position(cursor: str, order: Order) -> _Position:
+    if found := re.fullmatch(rf"{order}~(\d+\.?\d*(?:e-\d+)?)~(\w+)", cursor[:200], re.ASCII):
+        return float(found[1]), found[2]
+    raise InvalidRequest("after: Should be the `next` of an earlier page in the same order.")
 
 
-def _position(cursor: str, order: Order) -> tuple[Any, ...]:
-    *number, item_id = cursor.split("~")
-    try:
-        certainty = [float(each) for each in number]
-    except ValueError:
-        certainty = [math.nan]
-    fits = len(certainty) == (order == "teaching") and all(map(math.isfinite, certainty))
-    if not (fits and item_id.isascii() and item_id.isidentifier()):
-        raise InvalidRequest("after: Should be the `next` of an earlier page in the same order.")
-    return *certainty, item_id
-
-
-def _summary(entry: Record) -> dict[str, Any]:
+def _summary(entry: Record, item: Record) -> dict[str, Any]:
     result = ledger.result_of(entry)
     unchecked = entry.cause == "unchecked-frames"
     return {
         "id": entry.item,
         "queued_at": entry.queued_at,
-        "expires_at": entry.expires_at,
+        "expires_at": item.expires_at,
         "cause": entry.cause,
         "verdict": "review" if unchecked else (result and result.decision) or "allow",
         "flagged": [harm.title for harm in rules.flagged(result)],
         "shelf": entry.shelf,
         "raters": entry.raters,
-        "prompt": entry.prompt,
+        "prompt": item.prompt,
     }

@@ -58,10 +58,12 @@ entries = Table(
     Column("decision", Text),
     Column("wants_sighted", Boolean, nullable=False),
     Column("raters", Integer, nullable=False),
+    # Were the order that of `item` alone, PostgreSQL would walk the primary key past every other shelf.
+    Column("queued_at", Double, nullable=False),
     # The lower, the more a rating would teach.
     Column("certainty", Double, nullable=False),
     Column("result", Text),
-    Index("ix_review_entries_oldest", "community", "shelf", "item"),
+    Index("ix_review_entries_oldest", "community", "shelf", "queued_at", "item"),
     Index("ix_review_entries_teaching", "community", "shelf", "certainty", "item"),
 )
 

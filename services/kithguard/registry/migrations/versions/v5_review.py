@@ -35,7 +35,7 @@ def upgrade() -> None:
         _belongs("entries", "item", "review_items.id"),
         *_required(community=sa.Text, shelf=sa.Text, cause=sa.Text, deciding=sa.Boolean),
         *_optional(decision=sa.Text),
-        *_required(wants_sighted=sa.Boolean, raters=sa.Integer, certainty=sa.Double),
+        *_required(wants_sighted=sa.Boolean, raters=sa.Integer, queued_at=sa.Double, certainty=sa.Double),
         *_optional(result=sa.Text),
     )
     _table(
@@ -71,7 +71,7 @@ def upgrade() -> None:
     )
     for table, name, columns in (
         ("items", "due", ["due"]),
-        ("entries", "oldest", ["community", "shelf", "item"]),
+        ("entries", "oldest", ["community", "shelf", "queued_at", "item"]),
         ("entries", "teaching", ["community", "shelf", "certainty", "item"]),
         ("ratings", "person", ["community", "person", "item"]),
         ("skips", "person", ["community", "person", "item"]),
