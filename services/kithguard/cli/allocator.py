@@ -1,12 +1,24 @@
-"""Keeps the heap from fragmenting in a process that only passes frames on."""
+"""Tunes glibc's heap to what a process does."""
 
 import ctypes
 import platform
 
-_M_MMAP_THRESHOLD = -3
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
+_MIB = 2**20
 
 
 def return_frames_to_the_system() -> None:
     """By default glibc keeps frame-sized buffers on its heap, which then creeps upward under load."""
+    _tune({_M_MMAP_THRESHOLD: 256 * 1024})
+
+
+def keep_working_memory() -> None:
+    """By default glibc gives a layer's buffers back as they are freed, and the next layer faults them in."""
+    # A pad of 64 MiB or more would stop it from ever giving back what a large image took.
+    _tune({_M_MMAP_THRESHOLD: 32 * _MIB, _M_TRIM_THRESHOLD: 64 * _MIB, _M_TOP_PAD: 48 * _MIB})
+
+
+def _tune(parameters: dict[int, int]) -> None:
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 256 * 1024)
+        for parameter, value in parameters.items():
+            ctypes.CDLL(None).mallopt(parameter, value)

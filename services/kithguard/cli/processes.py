@@ -12,6 +12,7 @@ import grpc
 
 from kithguard.cli import wiring
 from kithguard.cli.allocator import return_frames_to_the_system
+from kithguard.core.access import is_loopback
 from kithguard.core.errors import InvalidRequest, Unavailable
 from kithguard.core.settings import (
     GatewaySettings,
@@ -27,7 +28,7 @@ from kithguard.core.tasks import in_background
 from kithguard.detector.service import DetectorService
 from kithguard.gateway import openai_api, queue_routes, rest
 from kithguard.gateway.catalog import Catalog
-from kithguard.gateway.gate import Gate, is_loopback
+from kithguard.gateway.gate import Gate
 from kithguard.gateway.grpc_api import ModerationService
 from kithguard.gateway.moderator import Moderator
 from kithguard.registry.remote import remote_adapter, remote_watch

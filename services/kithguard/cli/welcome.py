@@ -4,8 +4,8 @@ import shlex
 from importlib.util import find_spec
 from pathlib import Path
 
+from kithguard.core.access import is_loopback
 from kithguard.core.settings import ListenSettings, StoreSettings
-from kithguard.gateway.gate import is_loopback
 from kithguard.gateway.moderator import Moderator
 from kithguard.gateway.request import ModerationRequest
 from kithguard.registry.database import data_folder

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING
 
 from kithguard import guidelines
+from kithguard.cli.allocator import keep_working_memory
 from kithguard.core.errors import InvalidRequest
 from kithguard.core.published import Published
 from kithguard.core.settings import GatewaySettings, ModelSettings, PeerSettings, StoreSettings
@@ -52,6 +53,7 @@ def _open_engine(settings: ModelSettings) -> Engine:
     try:
         from kithguard.engines.local import LocalEngine
 
+        keep_working_memory()
         return LocalEngine(settings)
     finally:
         signal.signal(signal.SIGINT, handler)

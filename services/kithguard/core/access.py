@@ -1,6 +1,7 @@
 """Who is calling."""
 
 import hashlib
+import ipaddress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -23,3 +24,10 @@ LOOPBACK_CALLER = Caller(token_id="loopback", name="loopback", role="client")
 
 def hash_token(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False

@@ -1,12 +1,11 @@
 """Who may moderate: anyone with a token and, on a loopback `kithguard serve`, a direct caller with none."""
 
 import asyncio
-import ipaddress
 import time
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from kithguard.core.access import LOOPBACK_CALLER, Caller, hash_token
+from kithguard.core.access import LOOPBACK_CALLER, Caller, hash_token, is_loopback
 from kithguard.core.errors import Unauthenticated
 from kithguard.gateway.catalog import Catalog
 from kithguard.transport.http import bearer_token
@@ -49,13 +48,6 @@ class Gate:
                 if caller := self._lookup(token_hash):
                     return caller
         return None
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 def _is_direct(headers: Mapping[str, str]) -> bool:

@@ -1,6 +1,5 @@
 """The command line and environment with which vLLM serves Kithguard."""
 
-import ipaddress
 import json
 import shlex
 import shutil
@@ -11,6 +10,7 @@ from pathlib import Path
 
 import huggingface_hub
 
+from kithguard.core.access import is_loopback
 from kithguard.core.errors import InvalidRequest, Unavailable
 from kithguard.core.settings import ModelSettings
 from kithguard.engines.adapters import MAX_RANK
@@ -53,7 +53,7 @@ def plan_launch(
     revision: str | None = None,
     extra: Sequence[str] = (),
 ) -> Launch:
-    if not settings.engine_key and not _is_loopback(host):
+    if not settings.engine_key and not is_loopback(host):
         raise InvalidRequest(
             f"Listening on {host} needs --engine-key: whoever reaches vLLM can load adapters."
         )
@@ -100,13 +100,6 @@ def plan_launch(
 
     flags = [word for option in options.items() for word in option]
     return Launch([program, "serve", model, *flags, *switches, *extra], environment)
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _family(model: str) -> ServedFamily:
