@@ -40,12 +40,13 @@ class Sample:
 def add_options(parser):
     parser.add_argument("--data", type=Path, default=DEFAULT_DATA, help="holds photos/ and portraits/")
     parser.add_argument("--model")
+    parser.add_argument("--dtype", choices=["auto", "float32", "bfloat16", "int8"], default="auto")
     parser.add_argument("--engine", choices=["local", "vllm"], default="local")
     parser.add_argument("--engine-url", action="append", default=[])
 
 
 def model_settings(options):
-    return ModelSettings(model=options.model, engine=options.engine, engine_url=options.engine_url)
+    return ModelSettings(options.model, options.engine, options.engine_url, dtype=options.dtype)
 
 
 def photos(data, split):

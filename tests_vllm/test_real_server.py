@@ -118,6 +118,11 @@ async def test_an_adapter_that_changes_nothing_is_refused(engine, tmp_path):
         await engine.ask([Look(disc_frame(), QUESTIONS, open_adapter(write_adapter(tmp_path, weights)))])
 
 
+async def test_writes_what_the_in_process_engine_writes(engine, local):
+    asked = disc_frame(), "Describe this image.", 6
+    assert await engine.generate(*asked) == await local.generate(*asked) != ""
+
+
 async def test_later_questions_reuse_the_image(engine, url):
     await engine.info()
     before = [counter(url, name) for name in ("mm_cache_hits", "prefix_cache_hits")]
