@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, cast
 
 import httpx
@@ -13,6 +13,19 @@ from .verdict import Moderation, NoVerdict, Verdict
 
 # A full batch takes minutes on a CPU.
 _TIMEOUT = httpx.Timeout(600, connect=5)
+_PIECE = 2**18
+
+
+class _InPieces(httpx.SyncByteStream):
+    """httpx copies the rest of a chunk after each partial write, which is quadratic in a large one."""
+
+    def __init__(self, body: Iterable[bytes]) -> None:
+        self._body = body
+
+    def __iter__(self) -> Iterator[bytes]:
+        for chunk in self._body:
+            for start in range(0, len(chunk), _PIECE):
+                yield chunk[start : start + _PIECE]
 
 
 class Client:
@@ -83,8 +96,10 @@ class Client:
     def _take(self, step: Step) -> Any:
         if not isinstance(step, Send):
             return step() if callable(step) else time.sleep(step)
+        request = self._http.build_request(step.method, step.url, **step.options)
+        request.stream = _InPieces(cast(httpx.SyncByteStream, request.stream))
         try:
-            return self._http.request(step.method, step.url, **step.options)
+            return self._http.send(request)
         except httpx.RequestError as error:
             return error
 
