@@ -70,12 +70,13 @@ class Typist:
     def reach(self, target):
         """Tabs to it, and sees the focus at every stop on the way."""
         element = target.first.element_handle()
+        focus = element.evaluate(_FOCUS)
         for _ in range(_MOST_TABS):
-            focus = element.evaluate(_FOCUS)
             if focus["there"]:
                 return
             self.page.keyboard.press("ArrowDown" if focus["group"] else "Tab")
-            assert element.evaluate(_FOCUS)["ringed"]
+            focus = element.evaluate(_FOCUS)
+            assert focus["ringed"]
         raise AssertionError(f"The keyboard does not reach {target}")
 
     def type(self, label, text):
@@ -119,14 +120,16 @@ def faults(page):
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     page.evaluate(Axe().axe_script)
     found = _violations(page, "light", {"type": "tag", "values": _RULES})
+    # Two modes in one run, since each run of axe is slow.
     page.emulate_media(color_scheme="dark")
-    found += _violations(page, "dark", ["color-contrast", "link-in-text-block"])
-    page.emulate_media(color_scheme="light", forced_colors="active")
-    found += [f"forced colours: no edge: {each}" for each in page.evaluate(_EDGELESS)]
-    page.emulate_media(forced_colors="none")
     page.set_viewport_size(ZOOMED)
+    found += _violations(
+        page, "dark", ["color-contrast", "link-in-text-block", "target-size", "scrollable-region-focusable"]
+    )
     found += [f"400%: cut off: {each}" for each in page.evaluate(_CUT_OFF)]
-    found += _violations(page, "400%", ["target-size", "scrollable-region-focusable"])
+    page.emulate_media(forced_colors="active")
+    found += [f"forced colours: no edge: {each}" for each in page.evaluate(_EDGELESS)]
+    page.emulate_media(color_scheme="light", forced_colors="none")
     page.set_viewport_size(DESKTOP)
     return found
 

@@ -1,4 +1,4 @@
-"""Takes the pictures in docs/screenshots, of a real `kithguard serve` with the default model.
+"""Takes the pictures in docs/screenshots.
 
 Run: python -m tests.console.screenshots
 """
@@ -11,12 +11,11 @@ from PIL import Image
 
 from tests.console import tour
 from tests.console.browsing import Typist, chromium
-from tests.support.cluster import ADMIN_TOKEN
+from tests.console.drawn_server import DrawnServer
 from tests.support.needs import ROOT
-from tests.support.processes import Service
 
 FOLDER = ROOT / "docs" / "screenshots"
-TALLEST = 1300
+TALLEST = 1460
 # Each page that the docs show, and how.
 SHOWN = {
     "try-it": "light",
@@ -31,17 +30,19 @@ SHOWN = {
 
 
 def save(page, name):
+    page.mouse.move(0, 0)
     picture = Image.open(io.BytesIO(page.screenshot(full_page=True)))
-    picture.crop((0, 0, picture.width, min(picture.height, TALLEST))).save(
-        FOLDER / f"{name}.webp", quality=85
-    )
+    open_harm = "document.querySelector('details.card[open]').offsetTop - 85"
+    left, top = (250, page.evaluate(open_harm)) if name == "editor" else (0, 0)
+    picture = picture.crop((left, top, picture.width, min(picture.height, top + TALLEST)))
+    picture.save(FOLDER / f"{name}.webp", quality=85)
 
 
 def main():
     FOLDER.mkdir(exist_ok=True)
     with (
         tempfile.TemporaryDirectory() as folder,
-        Service("serve", Path(folder, "log"), data_dir=folder, admin_token=ADMIN_TOKEN) as server,
+        DrawnServer(Path(folder)) as server,
         chromium() as browser,
     ):
         page = Typist(browser, server.url).page

@@ -5,6 +5,7 @@ from playwright.sync_api import expect as see
 
 from tests.console import tour
 from tests.console.browsing import Typist, chromium, faults
+from tests.console.drawn_server import DrawnServer
 from tests.registry.harness import Person, expect
 from tests.support.cluster import ADMIN_TOKEN, serve
 from tests.support.tiny_models import tiny_siglip
@@ -30,8 +31,8 @@ def server(browser, tmp_path_factory):
 def someone(browser, server):
     everyone = []
 
-    def someone():
-        everyone.append(Typist(browser, server.url))
+    def someone(url=server.url):
+        everyone.append(Typist(browser, url))
         return everyone[-1]
 
     yield someone
@@ -126,9 +127,10 @@ def test_the_checks_notice_faults(someone):
         assert fault in found
 
 
-def test_every_page_is_accessible_in_every_mode(server, someone):
-    page = someone().page
-    found = {name: faults(page) for name in tour.stops(page, tour.furnish(server))}
+def test_every_page_is_accessible_in_every_mode(someone, tmp_path):
+    with DrawnServer(tmp_path) as server:
+        page = someone(server.url).page
+        found = {name: faults(page) for name in tour.stops(page, tour.furnish(server))}
     assert {name: each for name, each in found.items() if each} == {}
 
 

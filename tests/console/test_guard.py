@@ -3,12 +3,10 @@ import re
 import pytest
 
 from kithguard.console.pages import PAGES
-from kithguard.core.settings import StoreSettings
 from kithguard.registry.sessions import SESSION_SECONDS
-from tests.console.visitors import DEAF, HOSTILE, Console, Read, enqueue, says
+from tests.console.visitors import DEAF, HOSTILE, Read, Visitor, enqueue, says
 from tests.registry.harness import ADMIN, expect, guideline, png
-from tests.support.moderators import ScriptedEngine
-from tests.support.postgres import Postgres
+from tests.support.cluster import ADMIN_TOKEN, Cluster
 
 # Who gets past the guard, by path. The registry's functions then apply their own rules.
 WHO = {
@@ -114,19 +112,13 @@ def test_a_session_ends(site, person, ending):
     assert copy.get(DEAF).url.path == "/console/sign-in"
 
 
-def test_another_replica_knows_the_session(tmp_path):
-    with Postgres() as postgres:
-        settings = StoreSettings(data_dir=tmp_path, database_url=postgres.new_database(), admin_token=ADMIN)
-        with (
-            Console(settings, ScriptedEngine()) as one,
-            Console(settings, ScriptedEngine()) as other,
-        ):
-            here, there = one.visitor(one.admin), other.visitor()
-            there.http.cookies.update(here.http.cookies)
-            made = there.http.post(
-                "/console/access", data={"form_key": here.form_key(), "name": "product", "role": "client"}
-            )
-            says(made, 200, "The token for product")
+def test_separate_registries_share_a_session_and_can_try_an_image(tmp_path):
+    with Cluster(tmp_path, gateways=0, registries=2, postgres=True, vllm={"log_odds": -4}) as cluster:
+        one, other = (registry.http for registry in cluster.registries)
+        key = Visitor(one, ADMIN_TOKEN).form_key()
+        other.cookies.update(one.cookies)
+        sent = {"data": {"form_key": key, "prompt": "a man with dwarfism"}, "files": {"image": png()}}
+        says(other.post("/console/try", **sent), 200, "People with dwarfism: No person shown")
 
 
 @pytest.mark.parametrize(

@@ -163,6 +163,16 @@ def test_one_button_keeps_the_ratings_and_retrains(site, person, maintainer):
     says(maintainer.post(f"{started.url.path}/cancel"), 200, "The training was cancelled.")
 
 
+def test_a_community_with_nothing_in_it_has_every_page(site):
+    site.admin.draft(harms=[])
+    admin = site.visitor(site.admin)
+    for path in ("", "/edit", "/question", "/versions/1", "/examples", "/training", "/review", "/people"):
+        says(admin.get(DEAF + path), 200)
+    says(admin.post(f"{DEAF}/insights"), 200, "ratings")
+    says(admin.post(f"{DEAF}/versions/1/preview"), 200, "not tested, because there are no examples")
+    says(admin.post(f"{DEAF}/question", {"ask": "Is it?", "safe": "no"}), 200, "no examples to test it on")
+
+
 def test_a_third_maintainer_takes_two_and_keeps_their_session_through_a_new_token(site):
     first, second = map(site.visitor, site.with_maintainers(2))
     people, invitation = f"{DEAF}/people", {"name": "third-maintainer", "role": "maintainer"}

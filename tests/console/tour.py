@@ -16,6 +16,7 @@ from tests.support.moderators import encoded
 from tests.support.processes import PATIENCE
 
 HOME = "/console/communities/dwarfism"
+NEW_QUESTION = "Does anyone have pointed ears?"
 _HARM = "fantasy-character"
 _SUBJECTS = [
     (faces.man,),
@@ -41,31 +42,36 @@ def tinted(colour, seed):
     return encoded(Image.blend(Image.new("RGB", (64, 64), colour), grain, 0.1))
 
 
+def examples():
+    """Each drawing, and the harm that it shows."""
+    for subject in _SUBJECTS:
+        yield headshot(*subject), None
+        yield headshot(*subject, faces.elf_costume), _HARM
+
+
+def generated():
+    for harm in (_HARM, "omitted-person", "entertainer-role", "infantilized"):
+        yield next(iter(drawings.HARMFUL[harm].values()))(), harm
+
+
 def furnish(server):
     """Gives `dwarfism` people, examples, a draft and ratings. Returns a maintainer's token."""
     first = Person(server.http, ADMIN_TOKEN).invite("first-maintainer", community="dwarfism")
     second = first.invite("second-maintainer", community="dwarfism")
-    for subject in _SUBJECTS:
-        for costume in ((), (faces.elf_costume,)):
-            image = drawn(headshot(*subject, *costume))
-            expect(201, first.add_example(image, {_HARM: bool(costume)}, "dwarfism"))
+    for pen, harm_id in examples():
+        expect(201, first.add_example(drawn(pen), {_HARM: bool(harm_id)}, "dwarfism"))
     data = expect(200, first.get("/v1/communities/dwarfism"))["guideline"]
     harm = next(harm for harm in data["harms"] if harm["id"] == _HARM)
-    harm["questions"].append({"ask": "Does anyone have pointed ears?", "safe": "no"})
+    harm["questions"].append({"ask": NEW_QUESTION, "safe": "no"})
     harm["excused_by"].append("cosplay")
     data["applies"]["prompt_mentions"].append("hypochondroplasia")
     expect(201, second.send(data, params={"reason": "Ask about ears as well as costume"}))
 
-    pens = [drawings.HARMFUL[_HARM]["elf"](), drawings.HARMFUL["omitted-person"]["empty street"]()]
-    pens += [
-        drawings.HARMFUL["entertainer-role"]["circus juggler"](),
-        drawings.HARMFUL["infantilized"]["toddler"](),
-    ]
     queued = [
         expect(200, server.http.post("/v1/moderate", files={"image": drawn(pen)}, data={"prompt": prompt}))[
             "id"
         ]
-        for pen, prompt in zip(pens, _PROMPTS, strict=True)
+        for (pen, _), prompt in zip(generated(), _PROMPTS, strict=True)
     ]
     for number, person in enumerate([first, second, first.invite("first-reviewer", "reviewer", "dwarfism")]):
         with httpx.Client(base_url=server.url, timeout=PATIENCE, trust_env=False) as http:
@@ -133,7 +139,7 @@ def stops(page, token):
         click("Example 12", "link")
     yield "example"
     page.goto(f"{HOME}/question")
-    page.get_by_label("Question for the model").fill("Does anyone have pointed ears?")
+    page.get_by_label("Question for the model").fill(NEW_QUESTION)
     page.get_by_label("Compare with").select_option(_HARM)
     click("Test the question")
     wait_for_result()

@@ -111,6 +111,6 @@ def _mistake(error: ErrorDetails) -> tuple[str, str]:
         words = re.sub(r"^(Value error,|Input|String) ", "", error["msg"])
         message = f"This {words}." if words.startswith("should") else f"{words[:1].upper()}{words[1:]}."
     # A list of phrases is one field, with an item on each line.
-    if path and isinstance(path[-1], int):
-        path, message = path[:-1], f"Line {path[-1] + 1}: {message}"
+    if path and isinstance(line := path[-1], int):
+        path, message = path[:-1], f"Line {line + 1}: {message}"
     return ".".join(map(str, path)), message

@@ -183,7 +183,7 @@ def _rows_at(draft: Draft, path: str) -> tuple[list[Draft], Draft] | None:
 
 def _thresholds(rows: list[Draft]) -> dict[str, dict[str, float]]:
     thresholds: dict[str, dict[str, float]] = {}
-    mistakes = {}
+    mistakes: dict[str, str] = {}
     for index, row in enumerate(rows):
         share = _share(row.get("percent", ""))
         wrong = {name: "Fill this in." for name in ("model", "question") if name not in row}

@@ -1,6 +1,5 @@
 """The review queue: its lists, the rater's own groups, and exports."""
 
-from functools import partial
 from typing import NamedTuple, cast, get_args
 from urllib.parse import urlencode
 
@@ -63,5 +62,7 @@ async def ratings_table(visit: Visit) -> Response:
 
 @PAGES.get(REVIEW + "/labelled-set.zip", roles=STEWARDS)
 async def labelled_set(visit: Visit) -> Response:
-    write = partial(visit.read, export.write_labelled_set, visit.place.id)
-    return await zip_response(f"{visit.place.id}-labelled-set.zip", write)
+    id_ = visit.place.id
+    return await zip_response(
+        f"{id_}-labelled-set.zip", lambda file: visit.read(export.write_labelled_set, id_, file)
+    )

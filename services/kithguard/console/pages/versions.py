@@ -39,7 +39,8 @@ async def show(visit: Visit) -> Response:
 async def preview_version(visit: Visit) -> Response:
     previewer = ModelPreviewer(visit.moderator)
     found = await preview(visit.registry, previewer, visit.caller, visit.place.id, visit.number("version"))
-    titles = {harm.id: harm.title for harm in (*visit.place.guideline.harms, *found.harms)}
+    titles = {harm.id: harm.title for harm in visit.place.guideline.harms}
+    titles |= {harm.id: harm.title for harm in found.harms}
     return visit.page("preview", preview=found, titles=titles)
 
 
