@@ -1,3 +1,4 @@
+from contextlib import contextmanager
 from itertools import product
 from typing import get_args
 
@@ -42,24 +43,50 @@ def test_a_page_shows_the_start_of_a_long_prompt_and_refuses_a_bad_cursor(office
         expect(400, office.first.get(f"{office.first.home}/queue", params={"after": after}), "after")
 
 
-def test_the_work_of_a_page_does_not_grow_with_the_queue(office):
-    caller, engine, steps = office.caller(office.first), office.registry.database.engine, []
+@contextmanager
+def counting_work(engine):
+    """Yields a list of amounts: SQLite's steps, or the rows that each query has PostgreSQL look at."""
+    amounts = []
 
     def count_steps(connection, *_):
-        connection.set_progress_handler(lambda: steps.append(1), 10)
+        connection.set_progress_handler(lambda: amounts.append(1), 10)
 
-    def work(ids):
+    def count_rows(_connection, cursor, statement, parameters, *_):
+        if "review_" in statement:
+            plans = [
+                cursor.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {statement}", parameters).fetchone()[0][0][
+                    "Plan"
+                ]
+            ]
+            for plan in plans:
+                plans += plan.get("Plans", [])
+                amounts.append(
+                    (plan["Actual Rows"] + plan.get("Rows Removed by Filter", 0)) * plan["Actual Loops"]
+                )
+
+    listener = ("checkout", count_steps) if engine.name == "sqlite" else ("before_cursor_execute", count_rows)
+    with engine.begin() as sql:
+        if engine.name == "postgresql":
+            sql.exec_driver_sql("ANALYZE")
+    event.listen(engine, *listener)
+    yield amounts
+    event.remove(engine, *listener)
+    engine.dispose()
+
+
+def test_the_work_of_a_page_does_not_grow_with_the_queue(office, database):
+    caller = office.caller(office.first)
+
+    def work(size):
+        ids = fill(office.registry, "dwarfism", size, rated=size // 2)
         office.first.rate(ids[-2], "allow")
         office.first.do(ids[-3], "skip")
-        steps.clear()
-        for listing, order in product(get_args(Listing), get_args(Order)):
-            first = queue.page(office.registry, caller, "dwarfism", listing, order, limit=10)
-            queue.page(office.registry, caller, "dwarfism", listing, order, first.next, limit=10)
-        queue.show(office.registry, caller, "dwarfism", ids[-1])
-        return len(steps)
+        with counting_work(office.registry.database.engine) as amounts:
+            for listing, order in product(get_args(Listing), get_args(Order)):
+                first = queue.page(office.registry, caller, "dwarfism", listing, order, limit=10)
+                queue.page(office.registry, caller, "dwarfism", listing, order, first.next, limit=10)
+            queue.show(office.registry, caller, "dwarfism", ids[-1])
+        return sum(amounts)
 
-    event.listen(engine, "checkout", count_steps)
-    small, large = (work(fill(office.registry, "dwarfism", size, rated=size // 2)) for size in (100, 5000))
-    event.remove(engine, "checkout", count_steps)
-    engine.dispose()
-    assert 0 < large < 1.3 * small
+    small = work(100)
+    assert 0 < work(4000) < 1.3 * small

@@ -1,6 +1,5 @@
 """REST routes for a community's queue and ratings, and for webhooks."""
 
-from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Path, Query, Response
@@ -111,8 +110,8 @@ async def ratings_as_csv(call: Call, community: CommunityId) -> Response:
 
 @ROUTES.declare("GET", _COMMUNITY + "/ratings.zip", roles=STEWARDS, **_file("application/zip"))
 async def ratings_as_labelled_set(call: Call, community: CommunityId) -> StreamingResponse:
-    write = partial(call.read, export.write_labelled_set, community)
-    return await zip_response(f"{community}-ratings.zip", write)
+    name = f"{community}-ratings.zip"
+    return await zip_response(name, lambda file: call.read(export.write_labelled_set, community, file))
 
 
 @ROUTES.declare("GET", _COMMUNITY + "/rater", roles=INSIDERS)

@@ -171,9 +171,13 @@ def _shelf(view: View, community: str, shelf: str, order: Order, after: _Positio
 
 
 def _unmarked(view: View, marks: Table) -> ColumnElement[bool]:
-    """One look-up for each row. Given NOT EXISTS, PostgreSQL may read all of the person's marks."""
-    mark = select(marks.c.person).where(_same_entry(marks), marks.c.person == person(view.caller.name))
-    return mark.scalar_subquery().is_(None)
+    """One look-up for each row, in a form that PostgreSQL expects most rows to pass.
+
+    Given NOT EXISTS it may read all of the person's marks, and given IS NULL it sorts the whole shelf.
+    """
+    caller = person(view.caller.name)
+    mark = select(marks.c.person).where(_same_entry(marks), marks.c.person == caller)
+    return mark.scalar_subquery().is_distinct_from(caller)
 
 
 def _own(view: View, community: str, marks: Table, after: _Position | None) -> _Query:
