@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import orjson
 
@@ -41,11 +41,16 @@ def read_rows(path: Path, guideline: Guideline) -> list[Case]:
 
 
 def labels_file_among(names: Iterable[str]) -> str:
-    found = [name for name in names if name.lower() in LABEL_FILES]
+    """Of paths in a folder or a zip file. People zip the folder as often as what is in it."""
+    found = [name for name in names if PurePosixPath(name).name.lower() in LABEL_FILES]
+    depth = min((name.count("/") for name in found), default=0)
+    found = [name for name in found if name.count("/") == depth]
     if len(found) > 1:
-        raise InvalidRequest(f"It has both {' and '.join(sorted(found))}. Name the one to read.")
+        raise InvalidRequest(
+            f"The set has both {' and '.join(sorted(found))}. Name the one to read, or remove the other."
+        )
     if not found:
-        raise InvalidRequest(f"It has no {' or '.join(LABEL_FILES)}. Add one, or name the labels file.")
+        raise InvalidRequest(f"The set has no {' or '.join(LABEL_FILES)}. Add one, or name the labels file.")
     return found[0]
 
 
