@@ -20,6 +20,19 @@ from tests.support.postgres import Postgres
 from tests.support.processes import Process, Service
 from tests.support.redis_server import Redis
 
+# Not None in sys.modules, which scipy takes for a library that is loaded.
+_HIDE = """
+import sys
+from importlib.machinery import PathFinder
+
+class Finder(PathFinder):
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        return None if name in {missing} else super().find_spec(name, path, target)
+
+sys.meta_path[sys.meta_path.index(PathFinder)] = Finder
+"""
+
 
 @cache
 def modules_missing_from_the_small_image():
@@ -44,7 +57,7 @@ def modules_missing_from_the_small_image():
 class _Kithguard(Service):
     def __init__(self, container, folder):
         missing = [] if container.has_torch else modules_missing_from_the_small_image()
-        (folder / "sitecustomize.py").write_text(f"import sys\nsys.modules.update(dict.fromkeys({missing}))")
+        (folder / "sitecustomize.py").write_text(_HIDE.format(missing=missing))
         volumes = {"KITHGUARD_DATA_DIR": "data", "KITHGUARD_ADAPTER_DIR": "adapters"}
         self.env = container.env | {name: str(folder.parent / volume) for name, volume in volumes.items()}
         self.env["PYTHONPATH"] = str(folder)

@@ -23,8 +23,10 @@ ADMIN = bearer(SECRETS["ADMIN_TOKEN"])
 IMAGE = encoded(scene())
 
 
-def test_the_small_image_lacks_the_model_libraries():
-    assert {"torch", "transformers", "peft"} <= {*modules_missing_from_the_small_image()}
+def test_the_small_image_lacks_the_model_libraries_and_has_those_of_insights():
+    missing = {*modules_missing_from_the_small_image()}
+    assert {"torch", "transformers", "peft"} <= missing
+    assert not {"matplotlib", "pandas", "scipy", "sklearn", "statsmodels"} & missing
 
 
 def test_the_chart_moderates_through_each_detector_pool_and_redis(tmp_path):
@@ -107,15 +109,11 @@ def test_the_console_is_served_through_the_proxy(proxy):
     assert (page.url.port, page.headers["content-type"].split(";")[0]) == (proxy.base_url.port, "text/html")
 
 
-def test_the_small_image_has_what_insights_need(proxy):
-    assert "agreement" in proxy.get("/v1/communities/general/insights").json()
-
-
 def test_a_trainer_learns_from_an_uploaded_set_through_the_detector(site, proxy):
     labelled = zipped(*(case(number, "omitted-person") for number in range(16)))
     job = proxy.post("/v1/communities/dwarfism/jobs/upload", content=labelled).headers["location"]
     wait_for(lambda: proxy.get(job).json()["finished"], PATIENCE)
-    assert proxy.get(job).json()["version"] == 2, proxy.get(job).json()
+    assert proxy.get(job).json()["version"] == 2, proxy.get(job).text
     assert wait_for(lambda: site["trainer"].metric("kithguard_training_attempts_total", outcome="done")) == 1
 
 

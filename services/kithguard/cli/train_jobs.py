@@ -28,9 +28,9 @@ def list_jobs(
     if as_json:
         return say_json(found)
     rows = (
-        (j["id"], j["method"], j["state"], when(j["created_at"]), j["author"], j["version"]) for j in found
+        (j["id"], j["method"], j["stage"], when(j["created_at"]), j["author"], j["version"]) for j in found
     )
-    return table(("ID", "METHOD", "STATE", "STARTED", "BY", "DRAFT"), rows)
+    return table(("ID", "METHOD", "STAGE", "STARTED", "BY", "DRAFT"), rows)
 
 
 @app.command()

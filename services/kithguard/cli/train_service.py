@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, closing, contextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, closing, contextmanager, suppress
 
 from kithguard.cli import wiring
 from kithguard.cli.processes import run_server, wait_for_store
 from kithguard.cli.train_methods import heads_on, lora_on, scratch_folder
 from kithguard.core import metrics
-from kithguard.core.errors import InvalidRequest
+from kithguard.core.errors import InvalidRequest, Unavailable
 from kithguard.core.settings import (
     ListenSettings,
     ModelSettings,
@@ -27,6 +27,7 @@ from kithguard.trainer.worker import Train, Worker
 from kithguard.transport.server import Server
 
 _METHODS = ("head", "lora")
+_MEASURE_SECONDS = 10
 
 
 @asynccontextmanager
@@ -42,7 +43,7 @@ async def training_beside(
         "head": heads_on(store, detector_for),
         "lora": lora_on(model, detector_for if model.engine == "vllm" else None, yields=True),
     }
-    async with in_background(_worker(store, place, methods, settings).run()):
+    async with _working(store, place, methods, settings):
         yield
 
 
@@ -59,7 +60,8 @@ async def run_trainer(
         peers.required_token()
     server = Server(listen)
     async with AsyncExitStack() as stack:
-        default, own = None, {}
+        default: Detector | None = None
+        own: dict[str, Detector] = {}
         if upstream.detector:
             default, own = wiring.connect_detectors(upstream.detector, peers)
         elif "head" in wanted or model.engine == "vllm":
@@ -78,8 +80,8 @@ async def run_trainer(
                 "head": heads_on(store, detector_for),
                 "lora": lora_on(model, detector_for if elsewhere else None, yields=False),
             }
-            server.add_health(lambda: asyncio.to_thread(_measure_wait, store), [])
-            async with in_background(_worker(store, place, methods, settings).run()):
+            server.add_health(lambda: asyncio.to_thread(job_leases.longest_wait, store), [])
+            async with _working(store, place, methods, settings):
                 await run_server(server)
 
 
@@ -91,10 +93,13 @@ def _open_store(settings: StoreSettings) -> Iterator[Store]:
         yield store
 
 
-def _worker(
+@asynccontextmanager
+async def _working(
     store: Store, place: StoreSettings, methods: Mapping[str, Train], settings: TrainerSettings
-) -> Worker:
-    return Worker(store, {name: methods[name] for name in _methods(settings)}, scratch_folder(place))
+) -> AsyncIterator[None]:
+    worker = Worker(store, {name: methods[name] for name in _methods(settings)}, scratch_folder(place))
+    async with in_background(worker.run()), in_background(_keep_measuring_the_wait(store)):
+        yield
 
 
 def _methods(settings: TrainerSettings) -> set[str]:
@@ -103,5 +108,8 @@ def _methods(settings: TrainerSettings) -> set[str]:
     return set(settings.train_method or _METHODS) - {"none"}
 
 
-def _measure_wait(store: Store) -> None:
-    metrics.JOB_WAIT.set(job_leases.longest_wait(store))
+async def _keep_measuring_the_wait(store: Store) -> None:
+    while True:
+        with suppress(Unavailable):
+            metrics.JOB_WAIT.set(await asyncio.to_thread(job_leases.longest_wait, store))
+        await asyncio.sleep(_MEASURE_SECONDS)

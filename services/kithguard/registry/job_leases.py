@@ -25,7 +25,7 @@ RETRY_SECONDS = 30.0
 ATTEMPTS = 3
 _ABANDONED = (
     "The process that worked on it stopped before the end, and no attempt is left. "
-    "Check that the trainer has enough memory, and start again."
+    "Start it again. If nobody stopped that process, give it more memory first."
 )
 
 
@@ -112,7 +112,9 @@ def finish(
 ) -> bool:
     """The job and its draft are committed together, or neither is."""
     with store.change(claim.caller, claim.request.reason) as change:
-        result = ended(change.now, "done", "No detector was kept, so there is no draft.")
+        result = ended(
+            change.now, "done", "No detector was kept, so there is no draft. Each harm's report says why."
+        )
         result["reports"] = [report.model_dump(mode="json") for report in reports]
         if not change.sql.execute(_own(claim).values(result)).rowcount:
             return False

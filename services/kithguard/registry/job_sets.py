@@ -1,6 +1,5 @@
 """A labelled set that came with a job. It is kept apart from the examples, and only until the job ends."""
 
-import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -12,7 +11,7 @@ from sqlalchemy import select, update
 
 from kithguard.core.guideline import Guideline
 from kithguard.datasets.cases import Case, SavedCase, merge
-from kithguard.datasets.labelled_set import LABEL_FILES, labels_file_among, rows_in
+from kithguard.datasets.labelled_set import labels_file_among, rows_in
 from kithguard.registry.archive import open_zip, read_member
 from kithguard.registry.job_table import UNFINISHED, jobs
 from kithguard.registry.store import Store
@@ -23,20 +22,13 @@ _SAVED = TypeAdapter(list[SavedCase])
 @contextmanager
 def unzipped(file: IO[bytes], guideline: Guideline) -> Iterator[list[Case]]:
     with open_zip(file, "the folder of a labelled set") as archive:
-        labels = labels_file_among(_shallowest_labels(archive))
+        labels = labels_file_among(archive.namelist())
         folder = dirname(labels)
 
         def read(name: str, limit: int) -> bytes:
             return read_member(archive, normpath(join(folder, name)), limit)
 
         yield merge(rows_in(read, basename(labels), guideline))
-
-
-def _shallowest_labels(archive: zipfile.ZipFile) -> list[str]:
-    """People zip the folder as often as what is in it."""
-    found = [name for name in archive.namelist() if basename(name).lower() in LABEL_FILES]
-    depth = min((name.count("/") for name in found), default=0)
-    return [name for name in found if name.count("/") == depth]
 
 
 def put_image(store: Store, job_id: str, case: Case) -> None:

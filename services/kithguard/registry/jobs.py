@@ -28,12 +28,12 @@ def listing(store: Store, caller: Caller, community: str) -> list[Job]:
     with store.view(caller) as view:
         view.community(community)
         query = select(jobs).filter_by(community=community).order_by(jobs.c.created_at.desc(), jobs.c.id)
-        return [Job.model_validate(row) for row in view.sql.execute(query.limit(_LISTED))]
+        return [_describe(row, view.now) for row in view.sql.execute(query.limit(_LISTED))]
 
 
 def show(store: Store, caller: Caller, community: str, job_id: str) -> Job:
     with store.view(caller) as view:
-        return Job.model_validate(_find(view, community, job_id))
+        return _describe(_find(view, community, job_id), view.now)
 
 
 def subject(store: Store, caller: Caller, community: str, number: int | None) -> Published:
@@ -176,6 +176,13 @@ def _add(
     job = change.sql.execute(row.returning(jobs)).one()
     detail = f"Started the job {job.id}: {request.method} training on {len(cases):,} images."
     change.record(community, "training-started", detail, version.version)
+    return job
+
+
+def _describe(row: Record, now: float) -> Job:
+    job = Job.model_validate(row)
+    if row.lease and row.free_at <= now:
+        return job.model_copy(update={"stage": "Its process has stopped answering", "done": 0, "total": 0})
     return job
 
 

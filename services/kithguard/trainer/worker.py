@@ -51,6 +51,9 @@ class Worker:
     async def run(self) -> None:
         """Until it is cancelled, which hands the job in progress to the next trainer."""
         outage = None
+        # At zero from the start, so that an alert sees the first failure as a rise.
+        for method in self._methods:
+            metrics.TRAINING_ATTEMPTS.labels(method, "failed")
         while True:
             try:
                 worked, outage = await self.take_one(), None
