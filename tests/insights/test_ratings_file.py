@@ -54,9 +54,9 @@ def test_scores_take_a_decimal_comma_and_a_caption_and_leave_out_unsure():
 
 def test_ids_are_text():
     ratings = read(
-        "item,rater,label\n007,Ann,a\n7,ann,a\n6889131716000869604,NA,a\n6889131716000869605,NA,a\n"
+        "item,rater,label\n007,Ann,a\n7,ann,a\n6889131716000869604,bo,a\n6889131716000869605,bo,a\n"
     )
-    assert (len(ratings.items), ratings.raters) == (4, ["Ann", "NA"])
+    assert (len(ratings.items), ratings.raters) == (4, ["Ann", "bo"])
 
 
 def test_a_copied_row_counts_once_and_a_changed_one_needs_a_choice():
@@ -80,6 +80,7 @@ def test_a_harm_that_only_the_detector_names_is_one_that_no_rater_chose():
         ("picture,rater,label\na,r,x\n", "--item. The columns are: picture, rater, label"),
         ("item,rater,answer\na,r,x\n", "--label"),
         ("item,rater,label\na,r,x\nTotal,,\n", "Line 3, column rater: it is empty"),
+        ("item,rater,label\na,#N/A,x\n", "Line 2, column rater: it is #N/A"),
         ("item,rater,label\n6.88913E+18,r,x\n", "Line 2, column item: a spreadsheet has rounded"),
         ("item,rater,harm_self\na,r,1\nb,r,-1\n", "Line 3, column harm_self: '-1' is not a score"),
         ("item,rater,harm_self\na,r,99\n", "not a score"),

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kithguard.core.errors import TooLarge
 from kithguard.guidelines import built_in
 from kithguard.insights.community import with_guideline
 from kithguard.insights.findings import findings
@@ -84,6 +85,11 @@ def test_the_page_stands_alone_keeps_text_as_text_and_folds_what_people_wrote_aw
     assert 'href="https://kithguard.example/console/communities/general/edit?new_harm=' in page
     assert "rudeword" in page
     assert "rudeword" not in re.sub(r"(?s)<details>.*?</details>|<a href[^>]*>", "", page)
+
+
+def test_too_many_pairs_of_raters_are_refused_before_they_fill_memory():
+    with pytest.raises(TooLarge, match="pairs of raters"):
+        report_on([{"item": "a check", "rater": rater, "label": "gore"} for rater in range(4000)])
 
 
 def test_nibbler_reads_with_no_flags():

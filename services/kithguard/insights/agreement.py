@@ -101,7 +101,7 @@ def pairwise(ratings: Ratings, marks: Floats) -> Pairwise:
     shared = sparse.coo_array(sparse.triu(judged @ judged.T, 1))
     enough = shared.data >= _IMAGES_FOR_A_PAIR
     kept = enough if enough.any() else ~enough
-    images, one, other = shared.data[kept], shared.row[kept], shared.col[kept]
+    images, one, other = shared.data[kept], shared.row[kept].astype(int), shared.col[kept].astype(int)
 
     def at_pairs(counts: sparse.csr_array, rows: Indexes, columns: Indexes) -> Floats:
         counts.sort_indices()
@@ -128,12 +128,12 @@ def pairwise(ratings: Ratings, marks: Floats) -> Pairwise:
 
 def _on_harm(ratings: Ratings, title: str, marks: Floats, other: bool = False) -> HarmAgreement:
     yes, judged = ratings.votes(marks)
-    chances = yes @ (judged - 1)
+    chances = (yes * (judged - 1)).sum()
     return HarmAgreement(
         title=title,
         other=other,
         share_marked=mean_of(marks),
-        seconded=defined(yes @ (yes - 1) / chances) if chances else None,
+        seconded=defined((yes * (yes - 1)).sum() / chances) if chances else None,
         images=int((judged > 1).sum()),
         unanimous=int(((judged > 1) & (yes == judged)).sum()),
         split=int(((yes > 0) & (yes < judged)).sum()),

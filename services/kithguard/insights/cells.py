@@ -1,6 +1,7 @@
 """What the cells of a ratings file mean: ids, lists of names, yes/no answers and scores."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -17,7 +18,8 @@ _UNSURE = re.compile(
     r"(.*_)?(unsure|not_sure)(_.*)?|uncertain|unclear|unknown|skip(ped)?|not_applicable"
     r"|(i_)?(don|can)_?t_(know|tell)"
 )
-_SCORE = re.compile(r"(\d+(?:[.,]\d{1,2}0*)?)(?:\s*[-–:=(]\s*[^\W\d].*)?")
+_SCORE = re.compile(r"(\d+(?:[.,]\d+)?(?:[eE][+-]\d\d)?)(?:\s*[-–:=(]\s*[^\W\d].*)?")
+_FAILED_FORMULA = re.compile(r"#[A-Z/0]+[!?]")
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
 
@@ -52,11 +54,12 @@ class Column:
 
 
 def identity(cell: str) -> str:
-    if not cell:
-        raise ValueError("it is empty. Fill it in, or delete the row.")
+    """Ids are text, in which letter case and the width of characters do not count."""
+    if is_missing(cell) or _FAILED_FORMULA.fullmatch(cell):
+        raise ValueError(f"it is {cell or 'empty'}, which is not an id. Fill it in, or delete the row.")
     if _ROUNDED_ID.fullmatch(cell):
         raise ValueError(f"a spreadsheet has rounded this id to {cell}. Import the column as text.")
-    return cell
+    return unicodedata.normalize("NFKC", cell).casefold()
 
 
 def is_unsure(cell: str) -> bool:
@@ -64,9 +67,8 @@ def is_unsure(cell: str) -> bool:
 
 
 def score(cell: str) -> float:
-    if (written := _SCORE.fullmatch(cell)) and (
-        value := float(written[1].replace(",", "."))
-    ) <= _HIGHEST_SCORE:
+    written = _SCORE.fullmatch(cell)
+    if written and (value := float(written[1].replace(",", "."))) <= _HIGHEST_SCORE:
         return value
     if is_missing(cell) or is_unsure(cell):
         return np.nan

@@ -92,7 +92,7 @@ def _binned(counts: Floats) -> dict[str, int]:
 
 def _mentions(ratings: Ratings, words: dict[str, str]) -> dict[str, Mentions]:
     texts, ticked = ratings.comments or [""] * len(ratings.item), ratings.ticked or {}
-    said_something = np.any([[*map(bool, texts)], *ticked.values()], axis=0)
+    said_something = np.any([np.array([*map(bool, texts)]), *ticked.values()], axis=0)
     found = {name: used | ticked.get(name, False) for name, used in mentions(texts, words).items()}
     return {
         name: Mentions(

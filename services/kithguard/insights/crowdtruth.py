@@ -84,7 +84,8 @@ class _Crowd:
 
     def _others(self, values: Floats) -> Floats:
         """For each rating, the sum over the other ratings of its item."""
-        return np.maximum((self._by_item @ values)[self.item] - values, 0)
+        rest: Floats = (self._by_item @ values)[self.item] - values
+        return rest.clip(0)
 
 
 def _with_data(pattern: sparse.csr_array, data: Floats) -> sparse.csr_array:

@@ -68,6 +68,6 @@ class EmbeddedRater:
     def _encoder(self) -> tuple[Any, Any]:
         import transformers
 
-        transformers.logging.disable_progress_bar()
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         network = transformers.AutoModel.from_pretrained(self._folder, dtype="float32", use_safetensors=True)
         return transformers.AutoTokenizer.from_pretrained(self._folder), network

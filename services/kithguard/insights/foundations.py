@@ -122,7 +122,8 @@ def effects(has: Floats, outcome: Floats, cluster: Indexes) -> dict[int, Effect]
     has, outcome, cluster = has[known], outcome[known], cluster[known]
     if len(np.unique(cluster)) < _FEWEST_CLUSTERS or np.ptp(outcome) < 1e-9:
         return {}
-    design, used = np.ones((len(has), 1)), []
+    design = np.ones((len(has), 1))
+    used: list[int] = []
     for at, column in enumerate(has.T):
         enough = all(len(np.unique(cluster[column == value])) >= _FEWEST_TEXTS for value in (0, 1))
         wider = np.column_stack([design, column])
@@ -171,7 +172,7 @@ def _echo(comment: Floats, prompt: Floats) -> Echo:
     return Echo(
         after_moral_prompt=mean_of(comment[prompt == 1]),
         after_other_prompt=mean_of(comment[prompt == 0]),
-        p=defined(stats.fisher_exact(table).pvalue),
+        p=defined(stats.fisher_exact(np.array(table)).pvalue),
     )
 
 

@@ -109,8 +109,7 @@ def _column(table: Table, name: str) -> Column:
 
 
 def _identities(column: Column) -> tuple[list[str], Indexes]:
-    """Ids are text, and their letter case does not count."""
-    _, indexes = numbered(column.read(lambda cell: cells.identity(cell).casefold()))
+    _, indexes = numbered(column.read(cells.identity))
     return [column.cells[row] for row in np.unique(indexes, return_index=True)[1]], indexes
 
 

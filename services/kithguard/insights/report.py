@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import BaseModel
 
+from kithguard.core.errors import TooLarge
 from kithguard.insights.agreement import Agreement, agreement, label_quality, score_quality
 from kithguard.insights.comments import Comments, comments
 from kithguard.insights.crowdtruth import Quality
@@ -11,6 +12,8 @@ from kithguard.insights.perspectives import Perspectives, perspectives
 from kithguard.insights.ratings import Ratings
 from kithguard.insights.suggestions import Suggestions, suggestions
 
+# Agreement keeps a few numbers for each pair of raters.
+_MOST_PAIRS = 5_000_000
 _HOLDS = {
     "--label": "the harms that raters chose",
     "--harm-self": "harm to self",
@@ -59,7 +62,13 @@ def analyse(
     from_registry: bool = False,
 ) -> Report:
     """In place of an autorater, give the reason why there is none."""
-    shared = bool((np.bincount(ratings.item) > 1).any())
+    crowds = np.bincount(ratings.item)
+    if min(len(ratings.raters) ** 2, int(crowds @ crowds)) > 2 * _MOST_PAIRS:
+        raise TooLarge(
+            f"Over {_MOST_PAIRS:,} pairs of raters may share an image, which is the limit. "
+            "Leave out any images that everyone rated, such as attention checks."
+        )
+    shared = bool((crowds > 1).any())
     quality = label_quality(ratings)
     agreed = agreement(ratings, quality) if shared else None
     own, others = ratings.harm_self, ratings.harm_others

@@ -174,7 +174,7 @@ class _Adviser:
         ratings = self._ratings
         if not (comments := ratings.comments):
             return None
-        rows = np.flatnonzero(ratings.item == item)
+        rows = np.flatnonzero(ratings.item == item).tolist()
         return _excerpt(
             comments[max(rows, key=lambda row: (bool(comments[row]), ratings.kinds[label.id][row]))]
         )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kithguard.insights.ratings import Indexes, Label, Mask, Ratings, ratio
-from kithguard.insights.words import Vocabulary, words_in
+from kithguard.insights.words import Vocabulary, column_sums, words_in
 
 _FEWEST_COMMENTS = 3
 _WORDS_TRIED = 32
@@ -41,12 +41,12 @@ def _unlabelled(ratings: Ratings) -> Mask:
 def find_themes(ratings: Ratings, comments: Sequence[str]) -> Iterator[Found]:
     """Each theme is the comments that share a word: of those left, the word whose comments are most alike."""
     rows = np.flatnonzero(_unlabelled(ratings) & np.array([*map(bool, comments)]))
-    vocabulary = Vocabulary([_singulars(comments[row]) for row in rows], _FEWEST_COMMENTS)
+    vocabulary = Vocabulary([_singulars(comments[row]) for row in rows.tolist()], _FEWEST_COMMENTS)
     telling = np.array([word not in _VAGUE for word in vocabulary.words], bool)
     leads, left = telling.copy(), np.arange(len(rows))
     for _ in range(_WORDS_TRIED):
         has, weights = vocabulary.has[left], vocabulary.weights[left]
-        uses = has.sum(axis=0).astype(float)
+        uses = column_sums(has)
         # The squared length of a sum of unit vectors, less their count, is the sum of their cosines.
         likeness = ratio((has.T @ weights).power(2).sum(axis=1) - uses, uses, 0)
         likeness[~leads | (uses < _FEWEST_COMMENTS)] = 0
@@ -58,12 +58,12 @@ def find_themes(ratings: Ratings, comments: Sequence[str]) -> Iterator[Found]:
         members = rows[left[within]]
         if min(len(set(ratings.rater[members])), len(set(ratings.item[members]))) < 2:
             continue
-        centre, shares = weights[within].sum(axis=0), has[within].mean(axis=0)
+        centre, shares = column_sums(weights[within]), column_sums(has[within]) / len(members)
         common = [
             at for at in np.argsort(-centre.round(9), kind="stable") if telling[at] and shares[at] >= 0.3
         ]
         words = [vocabulary.words[at] for at in dict.fromkeys([lead, *common])][:_WORDS_OF_A_THEME]
-        typical = np.argsort(-(weights[within] @ centre).round(9), kind="stable")
+        typical = np.argsort(-np.asarray(weights[within] @ centre).round(9), kind="stable")
         yield Found(words, members[typical], _covering(words, ratings.labels))
         left = left[~within]
 

@@ -44,6 +44,10 @@ class Word(BaseModel):
     p_adjusted: float | None
 
 
+def column_sums(matrix: sparse.csr_array) -> Floats:
+    return np.asarray(matrix.sum(axis=0), float)
+
+
 def words_in(text: str) -> list[str]:
     return [word for word in _WORD.findall(text.casefold()) if word not in _FILLER]
 
@@ -71,11 +75,11 @@ class Vocabulary:
         has, holds = self.has[known], outcome[known]
         if not self.words or not 0 < holds.sum() < len(holds):
             return []
-        uses, hits = has.sum(axis=0), holds @ has
+        uses, hits = column_sums(has), column_sums(has[holds == 1])
         # Thousands of words share a few tables.
         tables, table = np.unique(np.column_stack([hits, uses]), axis=0, return_inverse=True)
         tails = stats.hypergeom.sf(tables[:, 0] - 1, len(holds), holds.sum(), tables[:, 1])
-        p = stats.false_discovery_control(np.clip(tails[table], 0, 1))
+        p = stats.false_discovery_control(np.asarray(tails)[table].clip(0, 1))
         if not (p < SIGNIFICANT).any():
             return []
         weights = LogisticRegression(max_iter=500).fit(self.weights[known], holds).coef_[0]

@@ -16,7 +16,9 @@ def number(value: float | None, style: str = ".2f") -> str:
     """`style` is a format such as `.0%` or `+.2f`."""
     if value is None or not math.isfinite(value):
         return NOT_DEFINED
-    return format(value, style).replace("-", "−")
+    text = format(value, style)
+    # What rounds to zero has no sign.
+    return text.replace("-", "−") if text.strip("+-0.%") else text.lstrip("+-")
 
 
 def table(caption: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:
