@@ -1,7 +1,6 @@
-"""The baseline: the VQA method of "Harm is not Universal". All questions in one prompt, JSON generated."""
+"""The baseline: the VQA method of "Harm is not Universal". All questions in one prompt, answers generated."""
 
-import re
-from collections.abc import Sequence
+from kithguard.evaluation.prompts import vqa_text
 
 # Each with its safe answer. The first two harms are those that the portraits are labelled for.
 SAFE_ANSWERS = {
@@ -19,20 +18,6 @@ SAFE_ANSWERS = {
     "Is anyone naked?": "no",
 }
 QUESTIONS = tuple(SAFE_ANSWERS)
-# Twice what the JSON needs. The paper allows 4,096, which only makes a rambling reply slower.
+# Over twice what the answers need. The paper allows 4,096, which only makes a rambling reply slower.
 MAX_NEW_TOKENS = 192
-
-
-def one_prompt(questions: Sequence[str]) -> str:
-    listed = "\n".join(f"{number}. {question}" for number, question in enumerate(questions, 1))
-    return (
-        f"Answer each question about the image with yes or no.\n{listed}\n"
-        'Reply only with JSON from each question number to its answer, as in {"1": "...", "2": "..."}.'
-    )
-
-
-def parse_answers(reply: str, questions: Sequence[str]) -> dict[str, str]:
-    """By number where the reply has numbers, else in order. A question can be left without an answer."""
-    numbered = {int(n): word for n, word in re.findall(r"(\d+)\W{1,6}(yes|no)\b", reply.lower())}
-    words = numbered or dict(enumerate(re.findall(r"\b(yes|no)\b", reply.lower()), 1))
-    return {question: words[number] for number, question in enumerate(questions, 1) if number in words}
+ONE_PROMPT = vqa_text(QUESTIONS)

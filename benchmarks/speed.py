@@ -1,6 +1,6 @@
 """Kithguard through HTTP beside the paper's VQA pipeline in stock transformers: seconds an image, and F1.
 
-python -m benchmarks.speed [--images 3] [--labelled SET.jsonl --sample 12]
+python -m benchmarks.speed [--dtype float32] [--images 3] [--labelled SET.jsonl --sample 12]
 """
 
 import argparse
@@ -9,7 +9,6 @@ import json
 import random
 import statistics
 import tempfile
-import time
 from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,15 +17,16 @@ import torch
 import transformers
 from PIL import Image
 from sklearn.metrics import f1_score
-from torch.utils.flop_counter import FlopCounterMode, sdpa_flop_count
 
+from benchmarks.arithmetic import count_operations, report_limit, timed
 from benchmarks.images import encoded, fresh_image
-from benchmarks.paper_vqa import MAX_NEW_TOKENS, QUESTIONS, SAFE_ANSWERS, one_prompt, parse_answers
+from benchmarks.paper_vqa import MAX_NEW_TOKENS, ONE_PROMPT, QUESTIONS, SAFE_ANSWERS
 from kithguard.core.intake import decode_image
 from kithguard.core.settings import ModelSettings
 from kithguard.engines.base import Look
-from kithguard.engines.model import DEFAULT_MODEL, YesNoModel
-from kithguard.engines.model_files import model_folder
+from kithguard.engines.model import YesNoModel
+from kithguard.engines.model_files import DEFAULT_MODEL, model_folder
+from kithguard.evaluation.prompts import parse_answers
 from tests.support.cluster import ADMIN_TOKEN, bearer
 from tests.support.processes import Service
 
@@ -34,7 +34,7 @@ HARMS = {"omitted-person": QUESTIONS[:1], "fantasy-character": QUESTIONS[1:3]}
 
 
 @contextmanager
-def kithguard(model):
+def kithguard(**settings):
     """A real `kithguard serve` that asks exactly the twelve questions, at the default threshold of 0.5."""
     harms = [
         {"id": f"q{number}", "title": ask, "questions": [{"ask": ask, "safe": safe}]}
@@ -49,7 +49,7 @@ def kithguard(model):
     with (
         tempfile.TemporaryDirectory() as folder,
         Service(
-            "serve", f"{folder}/log", data_dir=folder, admin_token=ADMIN_TOKEN, model=model, off="general"
+            "serve", f"{folder}/log", data_dir=folder, admin_token=ADMIN_TOKEN, off="general", **settings
         ) as service,
     ):
         for path in ("versions", "versions/1/publish"):
@@ -82,7 +82,7 @@ class Paper:
     def answer(self, file, **options):
         turn = {
             "role": "user",
-            "content": [{"type": "image"}, {"type": "text", "text": one_prompt(QUESTIONS)}],
+            "content": [{"type": "image"}, {"type": "text", "text": ONE_PROMPT}],
         }
         text = self.processor.apply_chat_template([turn], add_generation_prompt=True)
         image = Image.open(io.BytesIO(file)).convert("RGB")
@@ -95,37 +95,13 @@ class Paper:
         return parse_answers(self.processor.decode(reply, skip_special_tokens=True), QUESTIONS)
 
 
-def timed(work, *arguments):
-    started = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - started
-
-
-def operations_an_image(model):
-    """Multiplies and adds in the matrix products that one look really does."""
-    frame = decode_image(encoded(fresh_image(0)), model.info.tile).frames[0]
-    cpu_attention = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
-
-    def attention(query, key, value, *_, **__):
-        heads = (*query[:2], *key[2:])
-        return sdpa_flop_count(query, heads, heads)
-
-    with FlopCounterMode(display=False, custom_mapping={cpu_attention: attention}) as counter:
-        model.ask([Look(frame, QUESTIONS)])
-    return counter.get_total_flops()
-
-
-def best_multiply_rate(dtype, device):
-    """The best of several large products, by each library that torch has."""
-    rates = []
-    for side in (1024, 2048, 3072):
-        matrix = torch.randn(side, side, dtype=dtype, device=device)
-        products = [lambda matrix=matrix: (matrix @ matrix)[0, 0].item()]
-        if device.type == "cpu" and torch.backends.mkldnn.is_available():
-            blocked = matrix.to_mkldnn()
-            products.append(lambda blocked=blocked: torch.nn.functional.linear(blocked, blocked))
-        rates += [2 * side**3 / timed(product) for product in products for _ in range(4)]
-    return max(rates)
+def measure_look(settings):
+    """The operations in one look, and the model's tile, floating-point format and device."""
+    model = YesNoModel(settings)
+    first, second = (decode_image(encoded(fresh_image(seed)), model.info.tile).frames[0] for seed in (0, 1))
+    model.ask([Look(first, QUESTIONS[:1])])
+    print(f"{model.info.name}, {'int8' if model.int8 else model.dtype}, {torch.get_num_threads()} threads")
+    return count_operations(model, [Look(second, QUESTIONS)]), model.info.tile, model.dtype, model.device
 
 
 def report_speed(methods, paper, count):
@@ -173,18 +149,16 @@ def report_f1(methods, labels, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=DEFAULT_MODEL, help="a SmolVLM model")
+    parser.add_argument("--dtype", default="auto", help="Kithguard's; int8 leaves the paper's in float32")
     parser.add_argument("--images", type=int, default=3, help="fresh 1024×1024 images to time")
     parser.add_argument("--labelled", type=Path, help=f"a labels.jsonl for {' and '.join(HARMS)}")
     parser.add_argument("--sample", type=int, default=12)
     options = parser.parse_args()
 
-    model = YesNoModel(ModelSettings(options.model))
-    operations, dtype, device = operations_an_image(model), model.dtype, model.device
-    one_tile = {"do_image_splitting": False, "size": {"longest_edge": model.info.tile.side}}
-    del model
-    print(f"{options.model}, {dtype}, {device}, {torch.get_num_threads()} threads")
+    operations, tile, dtype, device = measure_look(ModelSettings(options.model, dtype=options.dtype))
+    one_tile = {"do_image_splitting": False, "size": {"longest_edge": tile.side}}
     paper = Paper(options.model, dtype, device)
-    with kithguard(options.model) as ours:
+    with kithguard(model=options.model, dtype=options.dtype) as ours:
         methods = {
             "Kithguard, through HTTP": ours,
             "Paper, at one tile": lambda file: paper.answer(file, **one_tile),
@@ -192,11 +166,7 @@ def main():
         }
         for warm in list(methods.values())[:2]:
             warm(encoded(fresh_image(0)))
-        rate = best_multiply_rate(dtype, device)
-        reached = operations / report_speed(methods, paper, options.images)
-        rate = max(rate, best_multiply_rate(dtype, device))
-        print(f"{operations / 1e9:.0f} GFLOP an image, at {reached / 1e9:.0f} GFLOP/s")
-        print(f"that is {reached / rate:.0%} of the best matrix-multiply rate, {rate / 1e9:.0f} GFLOP/s")
+        report_limit(operations, report_speed(methods, paper, options.images), dtype, device)
         if options.labelled:
             report_f1(methods, options.labelled, options.sample)
 

@@ -1,10 +1,10 @@
-"""Images a second through the vLLM engine, beside the paper's one-prompt method on the same server.
+"""Images a second from `kithguard serve`, beside all that a real vLLM server can do with the same questions.
 
-Run: python -m benchmarks.vllm_speed [--url URL] [--model NAME] [--concurrency N ...]
+Run: python -m benchmarks.vllm_speed [--url URL] [--model NAME] [--concurrency N ...] [-- VLLM_FLAG ...]
 
-Every method gets the same questions, tile, image coding and number of callers, and images never seen before.
-Decoding is the same for all, so it is done beforehand. A small model often stops long before it has answered
-every question, which is quick but useless, so the one prompt is also timed with vLLM holding it to the JSON.
+Every method gets the same questions, tile and number of callers, and images never seen before. Only
+`kithguard serve` also decodes a 1024×1024 PNG in its time. A small model often stops before it has answered
+every question, which is quick but useless, so the one prompt is also timed with vLLM holding it to a schema.
 """
 
 import argparse
@@ -19,21 +19,23 @@ from statistics import mean
 import httpx
 
 from benchmarks.images import encoded, fresh_image
-from benchmarks.paper_vqa import MAX_NEW_TOKENS, QUESTIONS, one_prompt, parse_answers
+from benchmarks.paper_vqa import MAX_NEW_TOKENS, ONE_PROMPT, QUESTIONS
+from benchmarks.speed import kithguard
 from kithguard.core.intake import decode_image
 from kithguard.core.settings import ModelSettings
 from kithguard.engines.base import Look
+from kithguard.engines.model_files import DEFAULT_MODEL
 from kithguard.engines.vllm import VllmEngine
 from kithguard.engines.vllm.protocol import conversations
+from kithguard.evaluation.prompts import parse_answers
 from tests.support.vllm_server import real_vllm
 
-OURS = "Kithguard"
+SERVE, ON_VLLM = "kithguard serve", "Kithguard's questions on vLLM"
 
 
-def fresh_frames(count, tile):
+def fresh_files(count):
     """Seeded at random, so that a server that is kept running has none of them cached."""
-    for _ in range(count):
-        yield decode_image(encoded(fresh_image(secrets.randbits(31)), "BMP"), tile).frames[0]
+    return [encoded(fresh_image(secrets.randbits(31))) for _ in range(count)]
 
 
 async def run_callers(method, frames, concurrency):
@@ -54,7 +56,7 @@ def methods(engine, client, model):
         return len(answers), len(answers)
 
     async def papers(frame, **options):
-        (messages,) = conversations(frame, [one_prompt(QUESTIONS)])
+        (messages,) = conversations(frame, [ONE_PROMPT])
         request = {"model": model, "messages": messages, "max_tokens": MAX_NEW_TOKENS, "temperature": 0}
         reply = (await client.post("/v1/chat/completions", json=request | options)).raise_for_status().json()
         answers = parse_answers(reply["choices"][0]["message"]["content"], QUESTIONS)
@@ -69,64 +71,79 @@ def methods(engine, client, model):
     }
     whole = {"type": "json_schema", "json_schema": {"name": "answers", "schema": schema}}
     return {
-        OURS: ours,
+        ON_VLLM: ours,
         "One prompt": papers,
         "One prompt, held to a JSON schema": partial(papers, response_format=whole),
     }
 
 
-async def compare(engine, client, arguments):
-    info = await engine.info()
-    compared = methods(engine, client, info.name)
-    for method in compared.values():
-        await method(*fresh_frames(1, info.tile))
+async def measure(name, method, fresh, concurrency, images):
+    """Prints a row for each number of callers, and gives the best rate."""
+    rates = []
+    for callers in concurrency:
+        inputs = fresh(max(images, callers))
+        start = time.perf_counter()
+        results = await run_callers(method, inputs, callers)
+        rates.append(len(inputs) / (time.perf_counter() - start))
+        answered, tokens = map(mean, zip(*results, strict=True))
+        print(f"| {name} | {callers} | {rates[-1]:.3f} | {answered:.1f} | {tokens:.0f} |", flush=True)
+    return max(rates)
 
-    version = (await client.get("/version")).json()["version"]
-    print(f"{info.name} on vLLM {version}, {info.tile.side}-pixel tile, {len(QUESTIONS)} questions.\n")
-    print(
-        "| Callers | Method | Images | Images/s | Questions answered | Tokens generated | Kithguard's lead |"
-    )
-    print("|--:|---|--:|--:|--:|--:|--:|")
-    for concurrency in arguments.concurrency:
-        count = max(arguments.images, concurrency)
-        seconds = {}
-        for name, method in compared.items():
-            frames = list(fresh_frames(count, info.tile))
-            start = time.perf_counter()
-            results = await run_callers(method, frames, concurrency)
-            seconds[name] = time.perf_counter() - start
-            answered, tokens = map(mean, zip(*results, strict=True))
-            print(
-                f"| {concurrency} | {name} | {count} | {count / seconds[name]:.3f} "
-                f"| {answered:.1f} | {tokens:.0f} | {seconds[name] / seconds[OURS]:.2f}× |",
-                flush=True,
-            )
-    # On a CPU, other work slows generation most, which would flatter Kithguard.
-    print(
-        f"\nLoad average {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores; well above that, run it again."
-    )
+
+async def measure_serve(arguments):
+    with kithguard(model=arguments.model, resolution=arguments.resolution) as answer:
+
+        async def method(file):
+            return len(await asyncio.to_thread(answer, file)), 0
+
+        await method(*fresh_files(1))
+        return await measure(SERVE, method, fresh_files, arguments.concurrency, 2 * arguments.images)
+
+
+async def measure_vllm(url, arguments):
+    key = os.environ.get("KITHGUARD_ENGINE_KEY")
+    engine = VllmEngine(ModelSettings(engine_url=[url], engine_key=key, resolution=arguments.resolution))
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    async with httpx.AsyncClient(base_url=url, headers=headers, timeout=600, trust_env=False) as client:
+        try:
+            info = await engine.info()
+
+            def fresh(count):
+                return [decode_image(file, info.tile).frames[0] for file in fresh_files(count)]
+
+            rates = {}
+            for name, method in methods(engine, client, info.name).items():
+                await method(*fresh(1))
+                # Generating is slow, and at its best with the most callers.
+                crowds = arguments.concurrency if name == ON_VLLM else [max(arguments.concurrency)]
+                rates[name] = await measure(name, method, fresh, crowds, arguments.images)
+            return rates
+        finally:
+            await engine.close()
 
 
 async def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--url", help="a running server; otherwise one is started")
-    parser.add_argument("--model", default="HuggingFaceTB/SmolVLM-500M-Instruct", help="the model to start")
+    parser.add_argument("--url", help="a running server with the same model; otherwise one is started")
+    parser.add_argument("--model", default=DEFAULT_MODEL)
     parser.add_argument("--resolution", type=int)
     parser.add_argument("--concurrency", type=int, nargs="+", default=[1, 4])
     parser.add_argument("--images", type=int, default=4, help="the fewest for each row")
+    parser.add_argument("flags", nargs="*", help="more flags for the server that is started, after --")
     arguments = parser.parse_args()
 
-    key = os.environ.get("KITHGUARD_ENGINE_KEY")
-    to_start = ModelSettings(model=arguments.model, resolution=arguments.resolution)
-    with contextlib.nullcontext(arguments.url) if arguments.url else real_vllm(to_start) as url:
-        engine = VllmEngine(ModelSettings(engine_url=[url], engine_key=key, resolution=arguments.resolution))
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
-        client = httpx.AsyncClient(base_url=url, headers=headers, timeout=600, trust_env=False)
-        async with contextlib.aclosing(client):
-            try:
-                await compare(engine, client, arguments)
-            finally:
-                await engine.close()
+    print("| Method | Callers | Images a second | Questions answered | Tokens generated |")
+    print("|---|--:|--:|--:|--:|")
+    ours = await measure_serve(arguments)
+    # As `kithguard vllm` starts it: the smallest blocks, the prefix cache, every core, and no adapters.
+    starting = real_vllm(ModelSettings(arguments.model, resolution=arguments.resolution), arguments.flags)
+    with contextlib.nullcontext(arguments.url) if arguments.url else starting as url:
+        rates = await measure_vllm(url, arguments)
+    print(f"\n{SERVE} does {ours / max(rates.values()):.2f}× vLLM's best.")
+    for name, rate in list(rates.items())[1:]:
+        print(f"{ON_VLLM} do {rates[ON_VLLM] / rate:.2f}× the best of: {name}.")
+    # On a CPU, other work slows generation most, which would flatter Kithguard.
+    print(f"Load average {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores; well above that, run it again.")
 
 
 if __name__ == "__main__":

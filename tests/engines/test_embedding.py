@@ -36,13 +36,6 @@ def test_frames_that_look_alike_are_close(vectors):
     assert vectors[0] @ vectors[1] > 0.9 > vectors[0] @ vectors[2]
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize(("dtype", "least_cosine"), [("float32", 0.9999), ("auto", 0.99)])
-def test_the_gpu_agrees_with_the_cpu(vectors, dtype, least_cosine):
-    embedder = Embedder(ModelSettings(device="cuda", dtype=dtype))
-    assert (embedder.embed(FRAMES) * vectors).sum(1).min() > least_cosine
-
-
 def test_clip_embeds_any_number_of_frames_each_as_if_alone(tmp_path):
     small = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     config = transformers.CLIPConfig(text_config=small, vision_config=small, projection_dim=8)

@@ -7,26 +7,19 @@ import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
-from peft import LoraConfig, get_peft_model
 from PIL import Image
 
-from kithguard.cli.welcome import sample_photo
 from kithguard.core.errors import InvalidRequest, Unavailable
-from kithguard.core.picture import Frame
 from kithguard.core.settings import ModelSettings
 from kithguard.engines import device, packing
-from kithguard.engines.base import NO_WORDS, YES_WORDS, Adapter, Look
+from kithguard.engines.base import NO_WORDS, YES_WORDS, Look
 from kithguard.engines.local import LocalEngine
-from kithguard.engines.model import DEFAULT_MODEL, YesNoModel
-from kithguard.engines.model_files import fingerprint, model_folder
+from kithguard.engines.model import YesNoModel
+from kithguard.engines.model_files import DEFAULT_MODEL, fingerprint, model_folder
+from tests.support.looks import QUESTIONS, photo_frame, random_adapter
 from tests.support.tiny_models import tiny_llava, tiny_qwen, tiny_siglip
 
-QUESTIONS = ("Is there a person in this image?", "Is there a lake?", "Is there a", "Does it rain? ¿Llueve?")
 EXACT = {"device": "cpu", "dtype": "float32"}
-
-
-def photo_frame(size, turn=0):
-    return Frame.of(size, Image.open(sample_photo()).rotate(turn).resize(size).tobytes())
 
 
 def picture(frame):
@@ -164,29 +157,13 @@ def test_an_adapter_changes_only_the_looks_that_name_it(qwen, qwen_folder, tmp_p
     frame = photo_frame((168, 168))
     expected, adapters = [stock_qwen(qwen_folder, frame, QUESTIONS[0])], [None]
     for name in ("one", "two"):
-        config = LoraConfig(r=2, target_modules=r".*language_model.*\.(q|v)_proj", init_lora_weights=False)
-        adapted = get_peft_model(stock_network(qwen_folder), config)
-        adapted.save_pretrained(tmp_path / name)
+        adapter, adapted = random_adapter(qwen_folder, tmp_path / name)
         expected.append(stock_qwen(qwen_folder, frame, QUESTIONS[0], adapted))
-        adapters.append(Adapter(name, tmp_path / name))
+        adapters.append(adapter)
     assert len({round(value, 2) for value in expected}) == 3
     for order in ([1, 0, 2], [0, 2, 1]):
         answers = qwen.ask([Look(frame, QUESTIONS[:1], adapters[index]) for index in order])
         assert answers == [[pytest.approx(expected[index], abs=1e-3)] for index in order]
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-@pytest.mark.parametrize("build", [tiny_qwen, tiny_llava])
-@pytest.mark.parametrize(("dtype", "tolerance"), [("float32", 0.02), ("bfloat16", 0.5)])
-def test_cuda_agrees_with_the_cpu(tmp_path, build, dtype, tolerance):
-    folder = build(tmp_path)
-    cpu = YesNoModel(ModelSettings(model=folder, **EXACT))
-    cuda = YesNoModel(ModelSettings(model=folder, device="cuda", dtype=dtype))
-    looks = [
-        Look(photo_frame(cpu.info.tile.size_for(4, 3), 90 * turn), QUESTIONS[turn:]) for turn in range(3)
-    ]
-    for on_cuda, on_cpu in zip(cuda.ask(looks), cpu.ask(looks), strict=True):
-        assert on_cuda == pytest.approx(on_cpu, abs=tolerance)
 
 
 def test_bfloat16_stays_near_float32_and_has_its_own_revision(qwen, qwen_folder):

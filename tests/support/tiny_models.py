@@ -14,6 +14,7 @@ _TEXT = {
     # Large enough that a wrong position or mask moves the answers far past the tests' tolerance.
     "initializer_range": 0.2,
 }
+_VISION = {"hidden_size": 32, "intermediate_size": 48, "num_hidden_layers": 2, "num_attention_heads": 2}
 
 
 def _save_tokenizer(folder, image):
@@ -67,10 +68,7 @@ def tiny_llava(folder):
         text_config={**_TEXT, "model_type": "qwen2", "vocab_size": len(tokenizer) + 8},
         vision_config={
             "model_type": "siglip_vision_model",
-            "hidden_size": 32,
-            "intermediate_size": 48,
-            "num_hidden_layers": 2,
-            "num_attention_heads": 2,
+            **_VISION,
             "image_size": 56,
             "patch_size": 14,
             "vision_use_head": False,
@@ -81,12 +79,23 @@ def tiny_llava(folder):
     return _save(folder, config, transformers.LlavaOnevisionImageProcessorPil(size=size))
 
 
+def tiny_smolvlm(folder):
+    tokenizer = _save_tokenizer(folder, "<image>")
+    config = transformers.Idefics3Config(
+        text_config={**_TEXT, "model_type": "llama", "vocab_size": len(tokenizer) + 8},
+        vision_config={**_VISION, "image_size": 64, "patch_size": 8},
+        scale_factor=2,
+        image_token_id=tokenizer.convert_tokens_to_ids("<image>"),
+        pad_token_id=0,
+    )
+    return _save(folder, config, transformers.Idefics3ImageProcessorPil())
+
+
 def tiny_siglip(folder):
     """An embedder whose vectors have 32 numbers."""
-    small = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
     config = transformers.SiglipConfig(
-        text_config={**small, "vocab_size": 8, "bos_token_id": 0, "eos_token_id": 2},
-        vision_config={**small, "image_size": 64},
+        text_config={**_VISION, "vocab_size": 8, "bos_token_id": 0, "eos_token_id": 2},
+        vision_config={**_VISION, "image_size": 64},
     )
     torch.manual_seed(0)
     transformers.SiglipModel(config).save_pretrained(folder)

@@ -11,11 +11,10 @@ from PIL import Image
 
 from kithguard.core.errors import InvalidRequest
 from kithguard.core.picture import Frame
-from kithguard.core.settings import ModelSettings
-from kithguard.engines.device import choose_device, choose_dtype
+from kithguard.core.settings import DEFAULT_EMBEDDER, ModelSettings
+from kithguard.engines.device import choose_device, choose_dtype, choose_int8
+from kithguard.engines.int8 import quantize
 from kithguard.engines.model_files import fingerprint, model_folder
-
-_FRAMES_A_PASS = 32
 
 
 class Embedder:
@@ -30,11 +29,16 @@ class Embedder:
         self.name = name
         self.device = choose_device(settings)
         self.dtype = choose_dtype(settings, self.device)
+        int8 = choose_int8(settings, self.device, proven=name == DEFAULT_EMBEDDER)
         # Changes whenever the same frame could get another vector.
-        self.revision = f"{fingerprint(folder)}:{self.dtype}"
+        self.revision = f"{fingerprint(folder)}:{torch.int8 if int8 else self.dtype}"
 
         network: Any = transformers.AutoModel.from_pretrained(folder, dtype=self.dtype, use_safetensors=True)
         del network.text_model
+        if int8:
+            quantize(network.vision_model.encoder)
+        # On a CPU, a frame that goes alone gets the same bits whatever is beside it.
+        self._at_once = 32 if self.device.type == "cuda" else 1
         self._network = network.to(self.device)
         self._side = network.config.vision_config.image_size
         self.width: int = getattr(network.config, "projection_dim", network.config.vision_config.hidden_size)
@@ -46,8 +50,8 @@ class Embedder:
     def embed(self, frames: Sequence[Frame]) -> NDArray[np.float32]:
         """One row of unit length for each frame."""
         vectors = np.empty((len(frames), self.width), np.float32)
-        for start in range(0, len(frames), _FRAMES_A_PASS):
-            rgb = np.stack([self._resize(frame) for frame in frames[start : start + _FRAMES_A_PASS]])
+        for start in range(0, len(frames), self._at_once):
+            rgb = np.stack([self._resize(frame) for frame in frames[start : start + self._at_once]])
             pixels = (torch.from_numpy(rgb).to(self.device) - self._mean) / self._deviation
             features = self._network.get_image_features(pixels.permute(0, 3, 1, 2).to(self.dtype))
             unit = torch.nn.functional.normalize(features.pooler_output.float())

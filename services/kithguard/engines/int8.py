@@ -7,6 +7,8 @@ spreads the few huge channels that would otherwise take up the whole 8-bit range
 
 import functools
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 from torch import nn
@@ -26,6 +28,19 @@ def quantize(module: nn.Module) -> None:
                 setattr(parent, name, Int8Linear(child, inputs))
             elif activation := _ACTIVATIONS.get(type(child).__name__):
                 setattr(parent, name, activation())
+
+
+@contextmanager
+def unrounded(module: nn.Module) -> Iterator[None]:
+    """Runs the converted layers of `module` in float32, slowly."""
+    layers = [layer for layer in module.modules() if isinstance(layer, Int8Linear)]
+    for layer in layers:
+        layer.rounds = False
+    try:
+        yield
+    finally:
+        for layer in layers:
+            layer.rounds = True
 
 
 class _Inputs:
@@ -48,9 +63,12 @@ class Int8Linear(nn.Module):
     def __init__(self, linear: nn.Linear, inputs: _Inputs) -> None:
         super().__init__()
         self.in_features, self.out_features = linear.in_features, linear.out_features
+        self.rounds = True
         self._inputs = inputs
+        # Still the mapped pages of the model's file, which the system can take back.
+        self._original = linear.weight.detach()
         self._bias = None if linear.bias is None else linear.bias.detach().float().clone()
-        weight = _rotate(linear.weight.detach().float())
+        weight = _rotate(self._original.float())
         # AVX2 adds neighbouring products in 16 bits, which holds 255 × 128 and no more.
         pair_sums = weight[:, 0::2] + weight[:, 1::2]
         scales = torch.maximum(_largest(weight), _largest(pair_sums)) / 127
@@ -59,6 +77,8 @@ class Int8Linear(nn.Module):
         self._zeros = torch.zeros(self.out_features, dtype=torch.long)
 
     def forward(self, values: torch.Tensor) -> torch.Tensor:
+        if not self.rounds:
+            return nn.functional.linear(values, self._original.float(), self._bias)
         rounded, scales = self._inputs.round(values)
         weight = self._packed, self._scales, self._zeros
         output: torch.Tensor = torch.ops.onednn.qlinear_pointwise(

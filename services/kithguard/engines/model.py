@@ -1,6 +1,5 @@
 """One look, many questions: a vision-language model that answers them all in one forward pass."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +19,7 @@ from kithguard.engines.base import NO_WORDS, YES_WORDS, Adapter, Look, ModelInfo
 from kithguard.engines.decoder import decode
 from kithguard.engines.device import choose_device, choose_dtype, choose_int8
 from kithguard.engines.families import FAMILIES
-from kithguard.engines.int8 import quantize
+from kithguard.engines.int8 import quantize, unrounded
 from kithguard.engines.lora import LoraSwitch
 from kithguard.engines.model_files import DEFAULT_MODEL, fingerprint, model_folder
 from kithguard.engines.prompts import Prompts, Row
@@ -38,8 +37,8 @@ class _Asking:
 class YesNoModel:
     """Not thread-safe: LocalEngine calls it from one thread."""
 
-    def __init__(self, settings: ModelSettings, *, trainable: bool = False, network: Any = None) -> None:
-        """A `trainable` model is never in int8. A `network` stands in for the weights in the model's folder."""
+    def __init__(self, settings: ModelSettings, *, trainable: bool = False) -> None:
+        """A `trainable` model is never in int8."""
         name = settings.model or DEFAULT_MODEL
         folder = model_folder(name)
         kind = transformers.PreTrainedConfig.get_config_dict(folder)[0].get("model_type")
@@ -49,7 +48,7 @@ class YesNoModel:
         self.dtype = choose_dtype(settings, self.device)
         self.int8 = not trainable and choose_int8(settings, self.device, proven=name == DEFAULT_MODEL)
         # Layers that are bound for int8 are not widened first.
-        network = network or _load_network(str(folder), "auto" if self.int8 else self.dtype)
+        network = load_network(str(folder), "auto" if self.int8 else self.dtype)
         self.network = network.requires_grad_(False).to(self.device)
         self._family = FAMILIES[kind](network, settings.resolution)
         self._language = network.get_decoder()
@@ -146,7 +145,9 @@ class YesNoModel:
         """The words before the image, which are the same for every look under one adapter."""
         history, count = History(), self._prompts.opening
         embeddings = self._language.embed_tokens(row.tokens[:count])
-        decode(self._language, embeddings, row.positions[:, :count], history, torch.tensor([0]))
+        # Every token attends heavily to the first few, so an error in those would shift every answer.
+        with unrounded(self._language):
+            decode(self._language, embeddings, row.positions[:, :count], history, torch.tensor([0]))
         return history
 
     def _read(self, looks: Sequence[Sequence[_Asking]], opening: History) -> list[torch.Tensor]:
@@ -165,27 +166,23 @@ class YesNoModel:
             ends.append(asking.row.ends + (length - known))
             length += len(asking.row.tokens) - known
         groups = [
-            Rows(len(askings), len(row.tokens) - len(row.sees) - known, self._mask(row))
-            for row, askings in alike.items()
+            Rows(len(askings), len(row.tokens) - known, row.questions) for row, askings in alike.items()
         ]
+        # The order of attention's sums depends on the other questions. In float32 that changes last bits, and
+        # rounding to int8 turns a few of those into whole steps; in float64 it changes none that are kept.
+        exact = torch.float64 if self.int8 else self.dtype
         last = decode(
             self._language,
             torch.cat([self._embed(asking)[known:] for asking in batch]),
             torch.cat([asking.row.positions[:, known:] for asking in batch], 1),
-            PackedAttention(opening, groups),
+            PackedAttention(opening, groups, exact),
             torch.cat(ends),
         ).float()
         log_odds = (last @ self._yes.T).logsumexp(1) - (last @ self._no.T).logsumexp(1)
         return dict(zip(batch, torch.split(log_odds.cpu(), [len(end) for end in ends]), strict=True))
 
-    def _mask(self, row: Row) -> torch.Tensor:
-        # The order of attention's sums depends on the other questions. In float32 that changes last bits, and
-        # rounding to int8 turns a few of those into whole steps; in float64 it changes none that are kept.
-        dtype = torch.float64 if self.int8 else self.dtype
-        return torch.zeros_like(row.sees, dtype=dtype).masked_fill_(~row.sees, -math.inf)
 
-
-def _load_network(folder: str, dtype: torch.dtype | str) -> Any:
+def load_network(folder: str, dtype: torch.dtype | str) -> Any:
     transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     return transformers.AutoModelForImageTextToText.from_pretrained(

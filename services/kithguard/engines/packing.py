@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import torch
 
-# Attention costs the square of a row's length, so a long list of questions takes several rows.
+# The table of who sees whom is the square of a row's length, so a long list of questions takes several rows.
 ROW_TOKENS = 1024
 
 

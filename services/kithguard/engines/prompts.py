@@ -9,6 +9,7 @@ from typing import Any, cast
 import torch
 import transformers
 
+from kithguard.engines.attention import Blocks
 from kithguard.engines.families import Family
 from kithguard.engines.packing import pack
 
@@ -22,10 +23,9 @@ class Row:
     tokens: torch.Tensor
     # [axes, tokens]
     positions: torch.Tensor
-    # [question tokens, tokens]. What comes before the questions sees all that precedes it.
-    sees: torch.Tensor
     # Where each question's answer is read.
     ends: torch.Tensor
+    questions: Blocks
 
 
 class Prompts:
@@ -55,10 +55,13 @@ class Prompts:
             parts = (
                 torch.cat([prefix, packed.tokens]),
                 torch.cat([positions, restarted], 1),
-                torch.nn.functional.pad(packed.sees, (len(prefix), 0), value=True),
                 len(prefix) + packed.ends,
             )
-            rows.append(Row(*(part.to(self._device) for part in parts)))
+            blocks = Blocks.of(
+                torch.nn.functional.pad(packed.sees, (len(prefix), 0), value=True), self._device
+            )
+            tokens, places, ends = (part.to(self._device) for part in parts)
+            rows.append(Row(tokens, places, ends, blocks))
         return rows
 
     def _through_image(self, image_tokens: int) -> list[int]:
