@@ -59,10 +59,12 @@ def check(operation, ids, own_url, successes):
     @given(data=st.data())
     def answers_as_described(data, mode):
         case = data.draw(operation.as_strategy(generation_mode=mode, path_parameters=known, headers=ADMIN))
-        # The server must never be given a made-up address to call.
+        applied = checks
+        # The server must never be given a made-up address to call. Ours may mend a body meant to be refused.
         if isinstance(case.body, dict) and ":" in str(case.body.get("url")):
             case.body["url"] = own_url
-        if case.call_and_validate(headers=ADMIN, checks=checks).status_code < 300:
+            applied = [each for each in checks if each.__name__ != "negative_data_rejection"]
+        if case.call_and_validate(headers=ADMIN, checks=applied).status_code < 300:
             successes.add(operation.label)
 
     if body := BODIES.get(operation.path):

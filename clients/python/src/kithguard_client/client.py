@@ -13,7 +13,7 @@ from .verdict import Moderation, NoVerdict, Verdict
 
 # A full batch takes minutes on a CPU.
 _TIMEOUT = httpx.Timeout(600, connect=5)
-_PIECE = 2**18
+_PIECE = 4 * 2**20
 
 
 class _InPieces(httpx.SyncByteStream):
