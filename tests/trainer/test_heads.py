@@ -1,6 +1,8 @@
+import io
 import random
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -166,6 +168,26 @@ async def test_copies_of_a_picture_count_once(train):
     outcome = await train([replace(case(number % 4), sha256=f"{number:064x}") for number in range(80)])
     assert not outcome.detectors
     assert "Copies of one picture count once" in outcome.reports[0].summary
+
+
+async def test_copies_that_disagree_go_by_majority(train):
+    def copy(number, which):
+        labels = {HARM.id: bool(number % 2) == (which < 2)}
+        return replace(case(number), sha256=f"{number:032x}{which:032x}", labels=labels)
+
+    outcome = await train([copy(number, which) for number in range(20) for which in range(3)])
+    async with moderator_on(ScriptedEngine()) as moderator:
+        published = Published(2, GUIDELINE, Trained(harms=outcome.detectors))
+        assert (await moderator.judge(published, case(101).read(), None)).decision == "review"
+
+
+async def test_an_animation_is_measured_by_its_worst_frame(train):
+    def turning_red(number):
+        first = Image.open(io.BytesIO(case(number).read()))
+        return encoded(first, "GIF", save_all=True, append_images=[Image.new("RGB", first.size, "red")])
+
+    cases = [case(n) if n % 2 else replace(case(n), read=partial(turning_red, n)) for n in range(20)]
+    assert (await train(cases)).reports[0].trained.false_flags == 10
 
 
 async def test_a_damaged_image_is_named(train):

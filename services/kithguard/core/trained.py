@@ -98,11 +98,12 @@ class HarmDetector(_Part):
     questions_hash: Sha256
     head: Head | None = None
     adapter: Sha256 | None = None
-    flag_from: float = Field(0.0, description="Log-odds: the head's, or the adapter's worst answer's.")
     block_from: float | None = Field(None, description="The log-odds from which a validated harm blocks.")
     quality: Quality | None = Field(None, description="Null for an adapter that was uploaded, not measured.")
     untrained: Quality | None = Field(None, description="The questions alone, on the same examples.")
-    fitted_on: tuple[str, ...] = Field((), description="A mark of each image that it learned from.")
+    fitted_on: tuple[str, ...] = Field(
+        (), description="Marks of each file that it learned from, and of its pixels."
+    )
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
@@ -149,7 +150,7 @@ def adapter_hash(files: Mapping[str, bytes]) -> str:
 
 
 def image_mark(sha256: str) -> str:
-    """Enough of a file's hash to know it again."""
+    """Enough of a hash to know it again."""
     return sha256[:16]
 
 

@@ -97,3 +97,9 @@ def _merged(ratings: Sequence[Case]) -> Case:
 
 def _first(values: Iterable[T | None]) -> T | None:
     return next(filter(None, values), None)
+
+
+def for_fitting(cases: Sequence[Case]) -> list[Case]:
+    """Leaves out the test split, and the unmarked rows of its groups."""
+    tested = {case.kin for case in cases if case.split == "test"}
+    return [case for case in cases if case.split != "test" and (case.split or case.kin not in tested)]

@@ -67,16 +67,13 @@ def _score_frame(harm: Harm, seen: Seen, thresholds: Thresholds, detector: HarmD
             return skipped(harm, f'the answer to "{condition.question}" is no', conditions)
     answers = seen.answers
     if detector and detector.adapter:
-        answers = seen.adapted[detector.adapter]
-        thresholds = {
-            q.ask: probability(detector.flag_from if q.safe == "no" else -detector.flag_from)
-            for q in harm.questions
-        }
+        # The guideline's thresholds were set for the bare model.
+        answers, thresholds = seen.adapted[detector.adapter], {}
     evidence = [_evidence(question.ask, answers, thresholds) for question in harm.questions] + conditions
     if detector is None:
         return _judged(harm, worst_margin(harm, answers, thresholds), evidence)
     if detector.head is None:
-        return _judged_by(detector, harm, worst_margin(harm, answers, {}), evidence)
+        return _judged_by(detector, harm, worst_margin(harm, answers, thresholds), evidence)
     assert seen.embedding is not None
     if heads.is_familiar(detector.head, seen.embedding):
         log_odds = heads.log_odds(detector.head, [answers[ask] for ask in harm.asks], seen.embedding)
@@ -88,10 +85,10 @@ def _score_frame(harm: Harm, seen: Seen, thresholds: Thresholds, detector: HarmD
 def _judged_by(detector: HarmDetector, harm: Harm, log_odds: float, evidence: list[Evidence]) -> HarmResult:
     blocks_from = None
     if detector.validated and detector.block_from is not None:
-        blocks_from = probability(max(detector.block_from - detector.flag_from, 0))
+        blocks_from = probability(max(detector.block_from, 0))
     return _judged(
         harm,
-        log_odds - detector.flag_from,
+        log_odds,
         evidence,
         detector=detector.kind,
         validated=detector.validated,

@@ -11,7 +11,7 @@ from kithguard.core import limits
 from kithguard.core.access import Caller
 from kithguard.core.errors import Conflict, InvalidRequest, KithguardError, NotFound, TooLarge, Unavailable
 from kithguard.core.published import Published
-from kithguard.datasets.cases import Case, merge
+from kithguard.datasets.cases import Case, for_fitting, merge
 from kithguard.registry import examples, governance, job_leases, job_sets, versions
 from kithguard.registry.job_leases import Claim
 from kithguard.registry.job_models import Job, JobRequest
@@ -126,11 +126,9 @@ def stored_cases(store: Store, caller: Caller, version: Published) -> list[Case]
 def to_learn_from(cases: Sequence[Case], version: Published) -> list[Case]:
     """Leaves out the test split, what its groups put in it, and the labels of other versions' harms."""
     harms = {harm.id for harm in version.guideline.harms}
-    tested = {case.kin for case in cases if case.split == "test"}
     usable = [
         replace(case, labels={harm: label for harm, label in case.labels.items() if harm in harms})
-        for case in cases
-        if case.split != "test" and (case.split or case.kin not in tested)
+        for case in for_fitting(cases)
     ]
     if not usable:
         raise InvalidRequest("Every image is in the test split, which is never fitted to. Add some to train.")

@@ -10,10 +10,6 @@ from kithguard.datasets.cases import Case
 FEWEST_OF_A_KIND = 5
 
 
-def for_fitting(cases: Sequence[Case]) -> list[Case]:
-    return [case for case in cases if case.split != "test"]
-
-
 def trainable(guideline: Guideline, cases: Sequence[Case]) -> list[Harm]:
     """Raises if there is none."""
     if harms := [harm for harm in guideline.harms if shortage(harm, cases) is None]:
@@ -26,7 +22,9 @@ def trainable(guideline: Guideline, cases: Sequence[Case]) -> list[Harm]:
             "Label about 10 harmful and 10 safe images for one."
         )
     raise InvalidRequest(
-        "\n".join(["Nothing can be trained.", *(f"{h.id}: {shortage(h, cases)}" for h in labelled)])
+        "\n".join(
+            ["Nothing can be trained.", *(f"{h.title} ({h.id}): {shortage(h, cases)}" for h in labelled)]
+        )
     )
 
 

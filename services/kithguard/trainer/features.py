@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
@@ -31,23 +31,36 @@ Wanted = tuple[Case, Collection[str]]
 
 @dataclass(frozen=True)
 class Look:
-    """Of an animation, its first frame."""
+    """One frame. An animation is its first, followed by the others that a request would have checked."""
 
     digest: str
     answers: dict[str, float]
     embedding: Vector
+    later: tuple["Look", ...] = ()
+
+    @property
+    def pixels(self) -> str:
+        return " ".join(each.digest for each in (self, *self.later))
 
 
-class _Stored(BaseModel):
+class _StoredFrame(BaseModel):
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
-    model: ModelInfo
     digest: str
     answers: dict[str, float]
     embedding: bytes
 
+
+class _Stored(BaseModel):
+    model: ModelInfo
+    frames: list[_StoredFrame]
+
+    def lacks(self, asks: Collection[str]) -> set[str]:
+        return set(asks) - self.frames[0].answers.keys()
+
     def look(self) -> Look:
-        return Look(self.digest, self.answers, np.frombuffer(self.embedding, "<f4"))
+        first, *later = (Look(f.digest, f.answers, np.frombuffer(f.embedding, "<f4")) for f in self.frames)
+        return replace(first, later=tuple(later))
 
 
 class Features:
@@ -90,7 +103,7 @@ class Features:
         model, looks = _MODEL_INFO.validate_json(described), []
         for case, asks in wanted:
             stored = self._kept(case, model)
-            if stored is None or not stored.answers.keys() >= set(asks):
+            if stored is None or stored.lacks(asks):
                 return None
             looks.append(stored.look())
         return model, looks
@@ -114,23 +127,27 @@ class Features:
 
     async def _look(self, detector: Detector, model: ModelInfo, case: Case, asks: Collection[str]) -> _Stored:
         kept = await asyncio.to_thread(self._kept, case, model)
-        known = kept.answers if kept else {}
-        missing = tuple(sorted(set(asks) - known.keys()))
+        missing = tuple(sorted(kept.lacks(asks) if kept else asks))
         if kept and not missing:
             return kept
         try:
-            frame = await asyncio.to_thread(lambda: decode_image(case.read(), model.tile).frames[0])
+            frames = await asyncio.to_thread(lambda: decode_image(case.read(), model.tile).frames)
         except KithguardError as error:
             raise error.about(case.name) from None
-        answers = await detector.ask(frame, missing)
-        if answers.model != model:
-            raise Unavailable("The detector's model changed during training. Train again.")
-        stored = _Stored(
-            model=model,
-            digest=frame.digest,
-            answers=known | dict(zip(missing, answers.log_odds, strict=True)),
-            embedding=kept.embedding if kept else packed((await detector.embed(frame)).vector),
-        )
+        stored = _Stored(model=model, frames=[])
+        for index, frame in enumerate(frames):
+            answers = await detector.ask(frame, missing)
+            if answers.model != model:
+                raise Unavailable("The detector's model changed during training. Train again.")
+            known = kept.frames[index] if kept else None
+            stored.frames.append(
+                _StoredFrame(
+                    digest=frame.digest,
+                    answers=(known.answers if known else {})
+                    | dict(zip(missing, answers.log_odds, strict=True)),
+                    embedding=known.embedding if known else packed((await detector.embed(frame)).vector),
+                )
+            )
         await asyncio.to_thread(self._blobs.put, features_key(case.sha256), stored.model_dump_json().encode())
         return stored
 

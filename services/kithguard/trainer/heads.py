@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from kithguard.core.guideline import Guideline, Harm
-from kithguard.core.trained import HarmDetector, image_mark
-from kithguard.datasets.cases import Case
+from kithguard.core.trained import HarmDetector, Head, image_mark
+from kithguard.datasets.cases import Case, for_fitting, merge
 from kithguard.detector import heads, scoring
 from kithguard.engines.base import ModelInfo
 from kithguard.trainer import examples, measure
@@ -22,7 +23,7 @@ _STAGE = "Fitting and measuring"
 async def train_heads(
     guideline: Guideline, cases: Sequence[Case], features: Features, progress: Progress, seed: int = 0
 ) -> Outcome:
-    cases = examples.for_fitting(cases)
+    cases = for_fitting(cases)
     harms = examples.trainable(guideline, cases)
     asks = [{ask for harm in harms if harm.id in case.labels for ask in harm.asks} for case in cases]
     wanted = [(case, questions) for case, questions in zip(cases, asks, strict=True) if questions]
@@ -34,8 +35,7 @@ async def train_heads(
     for done, harm in enumerate(guideline.harms):
         progress(_STAGE, done, len(guideline.harms))
         labelled = [(case, look) for case, look in seen if harm.id in case.labels]
-        # Copies of one picture in different files would be tested on what was learned from them.
-        distinct = list({look.digest: (case, look) for case, look in labelled}.values())
+        distinct = _distinct(harm, labelled)
         shortage = examples.shortage(harm, cases)
         if shortage is None and (shortage := examples.shortage(harm, [case for case, _ in distinct])):
             shortage = f"Copies of one picture count once. {shortage}"
@@ -44,7 +44,8 @@ async def train_heads(
             continue
         detector, result = await asyncio.to_thread(_train, harm, distinct, thresholds, model, seed)
         if result.kept:
-            marks = tuple(sorted(image_mark(case.sha256) for case, _ in labelled))
+            hashes = {each for case, look in labelled for each in (case.sha256, look.digest)}
+            marks = tuple(sorted(map(image_mark, hashes)))
             detectors[harm.id] = detector.model_copy(update={"fitted_on": marks})
         reports.append(
             examples.report(
@@ -59,23 +60,46 @@ async def train_heads(
     return Outcome(detectors, reports)
 
 
+def _distinct(harm: Harm, seen: Sequence[tuple[Case, Look]]) -> list[tuple[Case, Look]]:
+    """Copies of a picture in different files are one example, or they would be tested on each other."""
+    looks = {look.pixels: look for _, look in seen}
+    # Sorted, so that the order of a set's rows changes nothing.
+    in_order = sorted(seen, key=lambda pair: (pair[1].pixels, pair[0].sha256))
+    merged = merge(replace(case, sha256=look.pixels, split=None) for case, look in in_order)
+    return [(case, looks[case.sha256]) for case in merged if harm.id in case.labels]
+
+
 def _train(
     harm: Harm, seen: Sequence[tuple[Case, Look]], thresholds: scoring.Thresholds, model: ModelInfo, seed: int
 ) -> tuple[HarmDetector, measure.Judgement]:
-    # Sorted, so that the order of a set's rows changes nothing.
-    cases, looks = zip(*sorted(seen, key=lambda pair: pair[1].digest), strict=True)
+    cases, looks = zip(*seen, strict=True)
     table = Table(
         harmful=np.array([case.labels[harm.id] for case in cases]),
         answers=np.array([[look.answers[ask] for ask in harm.asks] for look in looks]),
         embeddings=np.array([look.embedding for look in looks], float),
         groups=np.unique([case.kin for case in cases], return_inverse=True)[1],
     )
-    applies = np.array(
-        [all(scoring.says_yes(ask, look.answers, thresholds) for ask in harm.only_if) for look in looks]
-    )
-    before = np.array([scoring.worst_margin(harm, look.answers, thresholds) for look in looks])
-    before[~applies] = measure.SKIPPED
+    # The frames that `only_if` lets through.
+    frames = [
+        [
+            each
+            for each in (look, *look.later)
+            if all(scoring.says_yes(a, each.answers, thresholds) for a in harm.only_if)
+        ]
+        for look in looks
+    ]
 
+    def judged(row: int, head: Head | None = None) -> tuple[float, float]:
+        """The worst frame's log-odds, and the worst of those that the head gave."""
+        by_questions, by_head = [measure.SKIPPED], [measure.SKIPPED]
+        for frame in frames[row]:
+            if head and heads.is_familiar(head, frame.embedding):
+                by_head.append(heads.log_odds(head, [frame.answers[a] for a in harm.asks], frame.embedding))
+            else:
+                by_questions.append(scoring.worst_margin(harm, frame.answers, thresholds))
+        return max(by_questions + by_head), max(by_head)
+
+    before = np.array([judged(row)[0] for row in range(len(cases))])
     # Each example is judged as a request would be, by a head that never saw its group.
     after, blocks = before.copy(), np.zeros(len(cases), bool)
     # The matrices are small, and the cores are the model's.
@@ -84,10 +108,9 @@ def _train(
             if len(set(table.harmful[~held])) < 2:
                 continue
             head, block_from = fit_head(table.rows(~held), model.embedder, seed)
-            for row in np.flatnonzero(held & applies):
-                if heads.is_familiar(head, looks[row].embedding):
-                    after[row] = heads.log_odds(head, table.answers[row], looks[row].embedding)
-                    blocks[row] = after[row] >= block_from
+            for row in np.flatnonzero(held).tolist():
+                after[row], by_head = judged(row, head)
+                blocks[row] = by_head >= block_from
         head, block_from = fit_head(table, model.embedder, seed)
     result = measure.judge(table.harmful, before, after, blocks, grouped=table.fewest_groups > 1)
     detector = HarmDetector(

@@ -58,11 +58,12 @@ def judge(
     # One example more or less says little. Where the counts are that close, the scores decide.
     wrong_before, wrong_after = (before >= 0) != harmful, (after >= 0) != harmful
     close = wrong_after.sum() - wrong_before.sum() <= np.sqrt((wrong_before != wrong_after).sum())
-    sharper = (trained.auroc or 0) > (untrained.auroc or 0) or _brier(harmful, after) < _brier(
-        harmful, before
+    gain = (trained.auroc or 0) - (untrained.auroc or 0)
+    sharper = gain > 0 or (
+        gain == 0 and (trained.validated or _brier(harmful, after) < _brier(harmful, before))
     )
-    if close and (sharper or trained.validated):
-        why = "Kept: it makes about as many mistakes, and its scores tell harmful from safe more surely."
+    if close and sharper and trained.caught >= untrained.caught:
+        why = "Kept: it errs about as often, misses no more, and tells harmful from safe more surely."
         return Judgement(untrained, trained, True, f"{why} {records} {road_to_validation(trained)}")
     why = "Not kept: it does not beat the questions."
     return Judgement(untrained, trained, False, f"{why} {records} Add examples that the questions get wrong.")

@@ -13,7 +13,7 @@ from kithguard.core.guideline import Guideline, Harm
 from kithguard.core.lora_options import LoraOptions
 from kithguard.core.settings import ModelSettings
 from kithguard.core.trained import HarmDetector, image_mark
-from kithguard.datasets.cases import Case, merge
+from kithguard.datasets.cases import Case, for_fitting, merge
 from kithguard.engines import vllm_families
 from kithguard.engines.adapters import open_adapter
 from kithguard.engines.device import choose_device
@@ -41,7 +41,7 @@ def train_lora(
     workdir: Path,
 ) -> Outcome:
     """Blocks, and loads the model in this process whatever the engine. Run again in `workdir`, it resumes."""
-    cases = examples.for_fitting(cases)
+    cases = for_fitting(cases)
     # Before the model loads, so that a set which cannot do is refused at once.
     candidates = {harm.id for harm in _plan(guideline, cases, options.seed)[0]}
     used = sorted((case for case in cases if candidates & case.labels.keys()), key=lambda case: case.sha256)
@@ -66,6 +66,9 @@ def train_lora(
     # Measured from the saved files, as they will be served.
     LoraSwitch(reader.model.network).use(adapter)
     on_val, on_held_out = (exam.sit(partial(progress, "Measuring the adapter")) for exam in (val, held_out))
+    # The harms share the adapter, so each has learned from the others' images too.
+    hashes = {case.sha256 for case in used} | {reader.frames(case)[0].digest for case in encoded}
+    marks = tuple(sorted(map(image_mark, hashes)))
     detectors, reports = {}, []
     for harm in guideline.harms:
         if harm not in harms:
@@ -86,8 +89,7 @@ def train_lora(
                 block_from=block_from,
                 quality=result.trained,
                 untrained=result.untrained,
-                # The harms share the adapter, so each has learned from the others' images too.
-                fitted_on=tuple(image_mark(case.sha256) for case in used),
+                fitted_on=marks,
             )
         summary = f"{result.summary} The best trial had {best.trial}, at epoch {best.epoch}."
         qualities = {"untrained": result.untrained, "trained": result.trained}
