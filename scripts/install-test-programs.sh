@@ -5,7 +5,7 @@
 set -eu
 
 missing=
-for package in chromium curl git nginx-light nodejs openssl postgresql prometheus redis-server sqlite3; do
+for package in chromium curl git jq nginx-light nodejs openssl postgresql prometheus redis-server sqlite3; do
     [ "$(dpkg-query --show --showformat='${db:Status-Status}' "$package" 2>/dev/null)" = installed ] ||
         missing="$missing $package"
 done
