@@ -1,6 +1,6 @@
 # Build from the repository's root:
-#   docker build -f deploy/Dockerfile -t kithguard:0.1.0 .
-#   docker build -f deploy/Dockerfile -t kithguard-model:0.1.0 --build-arg IMAGE=model .
+#   docker build -f deploy/Dockerfile -t kithguard:0.2.0 .
+#   docker build -f deploy/Dockerfile -t kithguard-model:0.2.0 --build-arg IMAGE=model .
 # Both contain pillow-heif's wheel, which is under GPLv2.
 
 FROM python:3.11-slim AS build

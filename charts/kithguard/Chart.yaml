@@ -2,5 +2,5 @@ apiVersion: v2
 name: kithguard
 description: Moderates generated images by the guidelines of the communities they depict
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0

@@ -1,7 +1,7 @@
 # No image is published: build both from deploy/Dockerfile and name them here. They contain GPLv2 code.
-image: kithguard:0.1.0
+image: kithguard:0.2.0
 # For detectors, and for trainers with lora.
-modelImage: kithguard-model:0.1.0
+modelImage: kithguard-model:0.2.0
 imagePullSecrets: []
 
 # A Secret with the keys service-token, admin-token, engine-key and redis-password (letters and digits).
