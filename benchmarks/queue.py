@@ -1,6 +1,7 @@
 """Each query behind the review pages, with 100 queued items and with 100,000. Then what queueing costs.
 
-The oldest third are decided. The two queues are asked in turn, so that a busy machine slows both alike.
+The oldest third are decided. The two queues are asked in turn and the quickest time counts,
+so that other work on the machine does not.
 
 Run: python -m benchmarks.queue [--postgres]
 """
@@ -13,7 +14,6 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 from PIL import Image
 
@@ -82,7 +82,7 @@ def milliseconds(*calls: Callable[[], object]) -> list[float]:
             started = time.perf_counter()
             call()
             taken.append(1000 * (time.perf_counter() - started))
-    return [median(taken) for taken in times]
+    return [min(taken) for taken in times]
 
 
 def main() -> None:
@@ -99,7 +99,9 @@ def main() -> None:
             queries(stack.enter_context(open_registry(store)), size, copy)
             for store, size in zip(stores, SIZES, strict=True)
         )
-        print(f"{'PostgreSQL' if server else 'SQLite'} on {platform.machine()}; median of {ROUNDS}, in ms\n")
+        print(
+            f"{'PostgreSQL' if server else 'SQLite'} on {platform.machine()}; quickest of {ROUNDS}, in ms\n"
+        )
         print(f"| Query | {SIZES[0]:,} items | {SIZES[1]:,} items | Ratio |\n|---|---|---|---|")
         for name in small:
             few, many = milliseconds(small[name], large[name])
