@@ -100,7 +100,7 @@ async def open_moderator(
     """A moderator in this process that always judges by one snapshot. Adapters come from `store`."""
     catalog = Catalog(clock=lambda: 0)
     await catalog.update(snapshot or built_in_snapshot())
-    moderator = Moderator(catalog, gateway, open_detector(model, store and stored_adapters(store)))
+    moderator = Moderator(catalog, gateway, open_detector(model, stored_adapters(store) if store else None))
     try:
         yield moderator
     finally:

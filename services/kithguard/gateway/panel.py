@@ -1,7 +1,7 @@
 """Puts each community's questions to its detector. Communities that share a detector share one look."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -92,10 +92,11 @@ class Panel:
         frames = range(len(image.picture.frames))
 
         async def run(errand: _Errand) -> Any:
+            look: Callable[[int], Awaitable[object]]
             if errand.embed:
                 look = partial(self._embed_frame, errand.detector, model, image, keep=keep)
             else:
-                look = partial(self._ask_frame, errand, model, image, asks=sorted(errands[errand]), keep=keep)  # type: ignore[arg-type]
+                look = partial(self._ask_frame, errand, model, image, asks=sorted(errands[errand]), keep=keep)
             try:
                 return await each(look, frames, _FRAMES_AT_ONCE)
             except KithguardError as error:

@@ -52,7 +52,7 @@ def diff(store: Store, caller: Caller, community: str, number: int, against: int
         against = against or row.base
         before = released(load(view, community, against)) if against else None
     after = released(row)
-    changes = describe_changes(before and before.guideline, after.guideline)
+    changes = describe_changes(before.guideline if before else None, after.guideline)
     return Diff(version=number, against=against, changes=[*changes, *describe_training(before, after)])
 
 
