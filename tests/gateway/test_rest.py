@@ -27,7 +27,7 @@ def problem(response):
 async def test_json_and_uploads_get_the_same_verdict(gateway):
     upload = {"image": ("фото 1.txt", noise(), "text/plain")}
     requests = [
-        {"json": {"image": IMAGE, "prompt": "a sailor", "communities": None, "explain": True}},
+        {"json": {"image": IMAGE, "prompt": "a sailor", "communities": None, "explain": None}},
         {"json": {"image": f"data:image/jpeg;name=a.jpg;base64,{IMAGE}", "prompt": "a sailor"}},
         {"content": f'{{"image": "{IMAGE}", "prompt": "a sailor"}}'},
         {"files": upload, "data": {"prompt": "a sailor", "store": "false", "source_image": ""}},
