@@ -105,8 +105,8 @@ def time_an_epoch(settings, count, workdir):
 
 
 def score_the_test_set(settings, guideline, outcome, cases, workdir):
-    """The adapter's log-odds, by harm and then by image."""
-    harms = [harm for harm in guideline.harms if harm.id in outcome.detectors]
+    """The adapter's log-odds, by kept harm and then by image. Those not kept are printed too."""
+    harms = [harm for harm, report in zip(guideline.harms, outcome.reports, strict=True) if report.trained]
     reader = Reader(load_for_training(settings), workdir)
     thresholds = guideline.thresholds_for(settings.model)
     exam = Exam(reader, harms, [reader.encode(case) for case in cases], thresholds, quiet)
@@ -122,6 +122,7 @@ def score_the_test_set(settings, guideline, outcome, cases, workdir):
     return {
         harm: dict(zip((case.name for case in cases if harm in case.labels), scores, strict=True))
         for harm, scores in adapted.items()
+        if harm in outcome.detectors
     }
 
 

@@ -70,6 +70,14 @@ def test_marked_cases_stay_where_they_are_marked_and_draw_their_kin():
     assert len(parts.train) == 28
 
 
+def test_kin_of_the_validation_cases_are_never_held_out():
+    rows = [row for group in range(100) for row in plain(1, 3, split="train", group=str(group))]
+    rows += [row for group in range(50) for row in plain(1, 1, split="val", group=str(group))]
+    parts = split(cases_of(rows), 0)
+    assert parts.held_out
+    assert not {case.kin for case in parts.held_out} & {case.kin for case in parts.val}
+
+
 def test_a_set_that_is_all_marked_train_still_gives_some_to_choose_by():
     assert can_judge("a", split(cases_of(plain(10, 10, split="train")), 0).val)
 

@@ -38,9 +38,10 @@ def split(cases: Sequence[Case], seed: int) -> Parts:
     # If the set leaves none to spare, some of its training cases must do the choosing and measuring.
     if not unmarked:
         train, unmarked = [], train
-    groups = defaultdict(list)
+    groups, choosing = defaultdict(list), {case.kin for case in val}
     for case in unmarked:
-        groups[case.kin].append(case)
+        # Kin of those that choose must not measure.
+        (train if case.kin in choosing else groups[case.kin]).append(case)
     free = list(groups.values())
     random.Random(seed).shuffle(free)
 
