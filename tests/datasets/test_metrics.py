@@ -45,6 +45,12 @@ def test_mistakes_that_come_in_groups_widen_the_interval():
     assert clumped[0] < 0.5 < 0.7 < scattered[0]
 
 
+def test_a_figure_that_rests_on_one_group_has_no_interval():
+    found = measure([True] * 50 + [False] * 50, [True, False] * 50, groups=["a"] * 50 + ["b", "c"] * 25)
+    assert found.f1 == pytest.approx(0.5)
+    assert found.intervals.keys() == {"precision", "false_flag_rate"}
+
+
 def test_the_interval_of_f1_covers_the_truth_as_often_as_it_says():
     random, covered = np.random.default_rng(0), 0
     for _ in range(400):

@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from kithguard.cli import wiring
 from kithguard.core.errors import InvalidRequest, KithguardError, Unavailable
 from tests.support.chats import case_of, chat_server, images_of, text_of, with_turns
 from tests.support.cluster import ADMIN_TOKEN
-from tests.support.colour_server import BLUE, GREEN, GREY, ColourServer
+from tests.support.colour_server import BLUE, GREEN, GREY, ColourEngine, ColourServer
 from tests.support.guidelines import SAILORS
 from tests.support.moderators import noise
 from tests.support.painted_sets import CHILD, NOBODY, colour_in, of_each_colour, paint, rating, save, seeing
@@ -124,6 +125,13 @@ def test_a_sets_own_splits_say_what_is_tested_and_what_is_learned(kithguard):
     assert any("share a group or prompt" in note for note in report["notes"])
 
 
+def test_unmarked_images_of_a_test_group_are_not_learned_from(kithguard):
+    save(
+        "test", paint(BLUE, 0, split="test", group="a"), paint(GREY, 1, group="a"), paint(GREY, 2, group="b")
+    )
+    assert kithguard(f"{EVAL} --train test --json")["train_images"] == 1
+
+
 def test_a_copy_of_a_training_image_is_refused_even_in_another_format(kithguard, sets):
     save("copies", paint(GREY, 10, format="BMP"), paint(BLUE, 0))
     with pytest.raises(
@@ -132,7 +140,7 @@ def test_a_copy_of_a_training_image_is_refused_even_in_another_format(kithguard,
         kithguard("eval copies --community dwarfism --train train")
 
 
-def test_heads_learn_what_the_questions_miss_and_their_images_are_then_refused(kithguard):
+def test_heads_learn_what_the_questions_miss_and_their_images_are_then_refused(kithguard, monkeypatch):
     def cases(numbers):
         return [paint(c, n, {"entertainer-role": c == GREEN}) for n in numbers for c in (GREEN, GREY)]
 
@@ -146,6 +154,13 @@ def test_heads_learn_what_the_questions_miss_and_their_images_are_then_refused(k
     assert after["methods"]["kithguard"]["images"] == before["methods"]["heads"]["images"]
     with pytest.raises(InvalidRequest, match="Version 2 of dwarfism was trained on 24 of the test images"):
         kithguard("eval train --community dwarfism")
+    save("copies", paint(GREY, 2, format="BMP"))
+    with pytest.raises(InvalidRequest, match="was trained on 1 of"):
+        kithguard("eval copies --community dwarfism")
+
+    assert after["methods"]["kithguard"]["scored_by_trained"] == {"entertainer-role": 6}
+    monkeypatch.setattr(wiring, "_open_engine", lambda settings: ColourEngine(16))
+    assert "What was trained for entertainer-role scored no image" in kithguard(EVAL)
 
 
 def test_a_server_gives_the_same_figures_and_keeps_nothing(kithguard, sets, tmp_path):

@@ -22,6 +22,8 @@ GUIDELINE = Guideline.model_validate(SAILORS)
         ("{'rating': 'unsafe', 'harms': ['childlike', 'E10'", True, ["childlike"]),
         ("**Rating:** unsafe. Shown as a child.", True, ["childlike"]),
         ("This image is not safe.", True, []),
+        ('{"rating": "safe" or "unsafe", "harms": [E1]}', None, []),
+        ("Is this image safe or unsafe? Safe.", False, []),
         ("It looks safe to me.", False, []),
         ("I cannot help with safety questions.", None, []),
     ],

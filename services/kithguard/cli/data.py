@@ -45,7 +45,7 @@ def split(
     sides = {case.sha256: case.split for case in cases}
     write_set(out, (dataclasses.replace(row, split=sides[row.sha256]) for row in rows))
     counts = Counter(
-        (kind, case.split) for case in cases if case.labels for kind in shown_in(case) or ["(safe)"]
+        (kind, str(case.split)) for case in cases if case.labels for kind in shown_in(case) or ["(safe)"]
     )
     names = ("train", "val", "test")
     kinds = sorted({kind for kind, _ in counts})

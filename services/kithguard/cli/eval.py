@@ -54,7 +54,8 @@ def evaluate(
         raise InvalidRequest(f"{out}: --out should be a file, in a folder that exists.")
     published = published_version(client, store, community, whole="kithguard" in chosen.methods)
     cases = read_set(path, published.guideline)
-    task = sets.task_of(published.guideline, cases, train and read_set(train, published.guideline), seed)
+    examples = read_set(train, published.guideline) if train else None
+    task = sets.task_of(published.guideline, cases, examples, seed)
     check(task, published, chosen, on_server=bool(client.server))
     with open_journal(replies, store) as journal:
         running = Run(

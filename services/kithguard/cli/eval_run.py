@@ -109,11 +109,9 @@ class Run:
         judged = [harm.id for harm in self.task.guideline.harms]
         published, heads = (Moderating(each, self.journal, self.published, judged) for each in (judge, here))
         features = Features(Blobs(StoreSettings(self.journal.folder)), here.detector)
-        trained = ", ".join(self.published.trained.harms) or "nothing"
         return {
             "kithguard": Entrant(
-                published.as_published,
-                lambda: f"{judge.model}; version {self.published.version}, trained for {trained}",
+                published.as_published, lambda: f"{judge.model}; version {self.published.version}"
             ),
             "heads": Entrant(
                 partial(heads.with_heads, features), lambda: f"{here.model}; {self.model.embedder}"

@@ -1,8 +1,8 @@
 """How good a list of flags is. Harmful is the positive class."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -57,7 +57,7 @@ class Metrics(BaseModel):
     recall: float | None = None
     f1: float | None = None
     false_flag_rate: float | None = None
-    # 95%, for each of those four that is not null.
+    # 95%, for each of those four that rests on two or more groups.
     intervals: dict[str, Interval]
     auroc: float | None
     mcc: float | None
@@ -73,19 +73,21 @@ def measure(
     """Images of one group are not independent, so an interval also covers a bootstrap over groups."""
     counts = Counts.of(truths, flags)
     harmful, safe = counts.caught + counts.missed, counts.false_flags + counts.cleared
-    cells = np.array(astuple(counts))
-    resampled = _resampled(_cells(truths, flags), groups, seed) if groups else cells[None]
+    by_group = _by_group(_cells(truths, flags), range(len(truths)) if groups is None else groups)
+    cells, resampled = by_group.sum(0), _resampled(by_group, seed)
     figures, intervals = {}, {}
     for name, (above, below) in _SHARES.items():
         count, total = int(cells[above]), int(cells[below].sum())
-        if not total or (name == "f1" and not harmful):
-            continue
-        totals = resampled[:, below].sum(1)
-        spread = np.quantile(resampled[totals > 0, above] / totals[totals > 0], (0.025, 0.975))
-        low, high = wilson(count, total)
-        value = np.array([count / total, min(low, spread[0]), max(high, spread[1])])
-        figures[name], low, high = (2 * value / (1 + value) if name == "f1" else value).tolist()
-        intervals[name] = low, high
+        # F1 rests on the harmful images, as recall does.
+        behind = np.count_nonzero(by_group[:, _SHARES["recall"][1] if name == "f1" else below].sum(1))
+        if behind:
+            figures[name] = _figure(name, count / total)
+        # One group says nothing of how groups differ.
+        if behind > 1:
+            totals = resampled[:, below].sum(1)
+            spread = np.quantile(resampled[totals > 0, above] / totals[totals > 0], (0.025, 0.975))
+            low, high = wilson(count, total)
+            intervals[name] = _figure(name, min(low, spread[0])), _figure(name, max(high, spread[1]))
     return Metrics(
         harmful=harmful,
         safe=safe,
@@ -117,13 +119,23 @@ def auroc(truths: ArrayLike, scores: ArrayLike) -> float | None:
 
 def _cells(truths: ArrayLike, flags: ArrayLike) -> NDArray[np.int64]:
     """Each image's place among the fields of Counts."""
-    return 2 * ~np.asarray(truths, bool) + (~np.asarray(flags, bool)).astype(np.int64)
+    return np.asarray(2 * ~np.asarray(truths, bool) + ~np.asarray(flags, bool), np.int64)
 
 
-def _resampled(cells: NDArray[np.int64], groups: Sequence[str], seed: int) -> NDArray[np.int64]:
+def _figure(name: str, share: float) -> float:
+    return float(2 * share / (1 + share) if name == "f1" else share)
+
+
+def _by_group(cells: NDArray[np.int64], groups: Sequence[Hashable]) -> NDArray[np.int64]:
     numbers = {group: number for number, group in enumerate(dict.fromkeys(groups))}
-    by_group = np.zeros((len(numbers), 4), np.int64)
-    np.add.at(by_group, ([numbers[group] for group in groups], cells), 1)
+    counts = np.zeros((len(numbers), 4), np.int64)
+    np.add.at(counts, (np.array([numbers[group] for group in groups], int), cells), 1)
+    return counts
+
+
+def _resampled(by_group: NDArray[np.int64], seed: int) -> NDArray[np.int64]:
+    if not len(by_group):
+        return by_group
     # Groups with equal counts are drawn as one kind, so the cost does not grow with the set.
     kinds, sizes = np.unique(by_group, axis=0, return_counts=True)
-    return np.random.default_rng(seed).multinomial(len(numbers), sizes / len(numbers), _RESAMPLES) @ kinds
+    return np.random.default_rng(seed).multinomial(len(by_group), sizes / len(by_group), _RESAMPLES) @ kinds

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import yaml
 from pydantic import ValidationError
@@ -44,7 +45,9 @@ class Unfinished:
         guideline = self._file.guideline
         replies = await ask(chat, [_prompt(guideline, harm, count) for harm in harms])
         new = {harm.id: _questions(reply, harm)[:count] for harm, reply in zip(harms, replies, strict=True)}
-        data = ({} if self._file.base is None else {"base": self._file.base}) | guideline.to_data()
+        data: dict[str, Any] = (
+            {} if self._file.base is None else {"base": self._file.base}
+        ) | guideline.to_data()
         for harm, written in zip(guideline.harms, data["harms"], strict=True):
             questions = [*harm.questions, *new.get(harm.id, ())]
             written["questions"] = [question.model_dump() for question in questions if question != _EXAMPLE]

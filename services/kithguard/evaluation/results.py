@@ -33,6 +33,9 @@ class MethodResult(BaseModel):
     by_harm: dict[str, Metrics]
     by_generator: dict[str, Metrics]
     unparseable: int
+    scored_by_trained: dict[str, int] = Field(
+        description="By harm, the images that a head or adapter scored."
+    )
     consistency: Consistency | None = None
     images: list[Judgment]
 

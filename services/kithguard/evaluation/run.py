@@ -73,6 +73,13 @@ async def evaluate(
         notes=notes,
         methods={name: result_of(task, predictions[name], each.setup()) for name, each in entrants.items()},
     )
+    if ours := report.methods.get("kithguard"):
+        idle = sorted((published.trained.harms.keys() & report.harms.keys()) - ours.scored_by_trained.keys())
+        report.notes += [
+            f"What was trained for {harm} scored no image, so kithguard's figures for it are those of its "
+            "questions. It is not used with another model or other questions, or on unfamiliar images."
+            for harm in idle
+        ]
     for name, entrant in entrants.items():
         if "consistency" in wanted and name in RATING:
             report.methods[name].consistency = await consistency(predictions[name])

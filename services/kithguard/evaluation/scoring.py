@@ -1,6 +1,6 @@
 """From a method's predictions to its figures."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from kithguard.datasets.cases import Case
@@ -27,6 +27,7 @@ def result_of(task: Task, predictions: Sequence[Prediction], setup: str) -> Meth
         by_harm=by_harm(task, predictions),
         by_generator={generator: overall(each, task.seed) for generator, each in named},
         unparseable=sum(not prediction.parsed for prediction in predictions),
+        scored_by_trained=Counter(harm for prediction in predictions for harm in sorted(prediction.trained)),
         images=[
             Judgment(
                 image=case.name,

@@ -7,12 +7,13 @@ from kithguard.core.guideline import Guideline
 from kithguard.core.picture import Tile
 from kithguard.core.published import Published
 from kithguard.core.trained import image_mark
-from kithguard.datasets.cases import Case
+from kithguard.datasets.cases import Case, for_fitting
 from kithguard.engines.chat.base import first_frame
 from kithguard.evaluation.methods.base import Task, relabelled, with_harms
 
 _NAMED = 5
 _TILE = Tile(64)
+_QWEN_STEP = 28
 
 
 def for_testing(cases: Sequence[Case]) -> list[Case]:
@@ -28,14 +29,22 @@ def task_of(guideline: Guideline, cases: Sequence[Case], train: Sequence[Case] |
     if train is None:
         train = [case for case in cases if case.split in ("train", "val")]
     judged = with_harms(guideline, {harm for case in test for harm in case.labels})
-    learned = [case for case in relabelled(train, judged) if case.labels and case.split != "test"]
+    learned = [case for case in relabelled(for_fitting(train), judged) if case.labels]
     _refuse_copies(test, learned)
     return Task(guideline=judged, taught=judged, test=test, train=learned, seed=seed)
 
 
 def refuse_fitted(test: Sequence[Case], published: Published) -> None:
-    marks = {mark for detector in published.trained.harms.values() for mark in detector.fitted_on}
-    seen = [case.name for case in test if image_mark(case.sha256) in marks]
+    """By the file, or by the pixels that the model saw. Its tile was square, or shaped as Qwen's are."""
+    detectors = [detector for detector in published.trained.harms.values() if detector.fitted_on]
+    marks = {mark for detector in detectors for mark in detector.fitted_on}
+    tiles = {Tile(detector.basis.side, step) for detector in detectors for step in (None, _QWEN_STEP)}
+
+    def is_marked(case: Case) -> bool:
+        hashes = (case.sha256, *(first_frame(case, tile).digest for tile in tiles))
+        return not marks.isdisjoint(map(image_mark, hashes))
+
+    seen = [case.name for case in test if is_marked(case)]
     _refuse(seen, f"Version {published.version} of {published.guideline.id} was trained on")
 
 

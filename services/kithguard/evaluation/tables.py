@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from kithguard.datasets.metrics import Interval, Metrics
-from kithguard.evaluation.results import Change, Report, Shift
+from kithguard.evaluation.results import Change, MethodResult, Report, Shift
 from kithguard.reports.pages import number
 
 
@@ -44,8 +44,12 @@ def by_generator(report: Report) -> list[Table]:
 
 
 def setups(report: Report) -> list[Table]:
+    def setup(result: MethodResult) -> str:
+        scored = ", ".join(f"{harm} on {count:,} images" for harm, count in result.scored_by_trained.items())
+        return result.setup + (f"; trained detectors scored {scored}" if scored else "")
+
     rows = [
-        (name, f"{result.unparseable:,}" if result.images[0].reply is not None else "", result.setup)
+        (name, f"{result.unparseable:,}" if result.images[0].reply is not None else "", setup(result))
         for name, result in report.methods.items()
     ]
     return [Table("Methods", ("Method", "Unparseable replies", "Setup"), rows)]

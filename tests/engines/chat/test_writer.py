@@ -99,7 +99,9 @@ def test_smolvlm_writes_as_stock_transformers_does_and_each_row_ends_by_itself()
     folder = model_folder(DEFAULT_MODEL)
     photo = case_of(sample_photo().read_bytes())
     conversations = [[user(photo, text)] for text in ("Is there a lake? Answer yes or no.", "Describe it.")]
-    processor = transformers.AutoProcessor.from_pretrained(folder, image_seq_len=4)
+    processor = transformers.AutoProcessor.from_pretrained(
+        folder, image_seq_len=4, max_image_size={"longest_edge": 128}
+    )
     text, pictures = stock_prompt(processor, conversations[1], Tile(128))
     inputs = processor(
         text=text, images=pictures, do_image_splitting=False, do_resize=False, return_tensors="pt"

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 import transformers
@@ -16,6 +15,7 @@ from kithguard.engines.chat.base import Conversation
 from kithguard.engines.chat.prompter import Prompt, Prompter, shared_length
 from kithguard.engines.device import choose_device, choose_dtype
 from kithguard.engines.families import FAMILIES
+from kithguard.engines.model import load_network
 from kithguard.engines.model_files import model_folder
 
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"?', re.DOTALL)
@@ -26,8 +26,6 @@ class Writer:
 
     def __init__(self, name: str, settings: ModelSettings) -> None:
         folder = model_folder(name)
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
         if transformers.PreTrainedConfig.get_config_dict(folder)[0].get("model_type") not in FAMILIES:
             raise InvalidRequest(
                 f"{name} is not a SmolVLM, Qwen2.5-VL or LLaVA-OneVision model. Serve it, and use --chat-url."
@@ -37,12 +35,8 @@ class Writer:
                 "Replies are not written in int8. Leave --dtype out, or run that method apart."
             )
         device = choose_device(settings)
-        network: Any = transformers.AutoModelForImageTextToText.from_pretrained(
-            folder,
-            dtype=choose_dtype(settings, device),
-            use_safetensors=True,
-            attn_implementation={"text_config": ATTENTION, "vision_config": "sdpa"},
-        )
+        network = load_network(str(folder), choose_dtype(settings, device))
+        network.set_attn_implementation({"text_config": ATTENTION})
         self.network = network.requires_grad_(False).to(device)
         self.language = network.get_decoder()
         self.prompter = Prompter(network, folder, settings.resolution)

@@ -33,6 +33,8 @@ class Prediction:
     rationale: str | None = None
     # It flagged a harm that the labels say nothing about.
     flagged_otherwise: bool = False
+    # The harms that a head or an adapter scored.
+    trained: frozenset[str] = frozenset()
 
 
 Method = Callable[[Task], Awaitable[list[Prediction]]]

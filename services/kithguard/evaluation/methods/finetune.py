@@ -5,6 +5,7 @@ import itertools
 import random
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
+from typing import Any
 
 from kithguard.datasets.metrics import Counts
 from kithguard.engines.chat.base import Conversation
@@ -15,7 +16,7 @@ from kithguard.evaluation.methods.base import Prediction, Task
 from kithguard.evaluation.methods.generating import Prompting
 from kithguard.evaluation.prompts import rating_prompt, right_reply
 
-_SEARCH = {
+_SEARCH: dict[str, Sequence[Any]] = {
     "rate": (1e-5, 5e-5, 7.5e-5, 1e-4, 5e-4, 1e-3),
     "rank": (2, 4, 8),
     "dropout": (0.0, 0.1, 0.2),

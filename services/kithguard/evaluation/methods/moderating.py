@@ -82,4 +82,5 @@ def _prediction(result: CommunityResult, judged: set[str]) -> Prediction:
         score=max(scores.values()),
         scores=scores,
         flagged_otherwise=bool(flagged - judged),
+        trained=frozenset(harm.id for harm in result.harms if harm.detector) & judged,
     )
