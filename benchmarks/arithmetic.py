@@ -34,7 +34,7 @@ def count_operations(model, looks):
 
 @torch.no_grad()
 def best_rate(dtype, device):
-    """Operations a second in the best of several large products."""
+    """Operations a second in the best of several large products, by each library that torch has."""
     rates = []
     for side in (8192,) if device.type == "cuda" else (1024, 2048, 3072):
         layer = torch.nn.Sequential(torch.nn.Linear(side, side, bias=False, device=device))
@@ -43,7 +43,11 @@ def best_rate(dtype, device):
         else:
             layer.to(dtype)
         matrix = torch.randn(side, side, device=device, dtype=torch.float32 if dtype == torch.int8 else dtype)
-        rates += [2 * side**3 / timed(lambda a, b: a(b)[0, 0].item(), layer, matrix) for _ in range(5)]
+        products = [layer]
+        if dtype != torch.int8 and device.type == "cpu" and torch.backends.mkldnn.is_available():
+            blocked = matrix.to_mkldnn()
+            products.append(lambda _, b=blocked: torch.nn.functional.linear(b, b).to_dense())
+        rates += [2 * side**3 / timed(lambda a, b: a(b)[0, 0].item(), each, matrix) for each in products * 4]
     return max(rates)
 
 

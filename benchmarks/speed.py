@@ -8,6 +8,7 @@ import io
 import json
 import random
 import statistics
+import sys
 import tempfile
 from collections import defaultdict
 from contextlib import contextmanager
@@ -67,7 +68,7 @@ def kithguard(**settings):
             return {harm["title"]: harm["evidence"][0]["answer"] for harm in results}
 
         yield answer
-        print(f"kithguard serve holds {service.resident_mib():,.0f} MiB")
+        print(f"kithguard serve holds {service.resident_mib():,.0f} MiB", file=sys.stderr)
 
 
 class Paper:

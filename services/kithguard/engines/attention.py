@@ -54,7 +54,7 @@ class Blocks:
         """From which tokens of a row each of its question tokens sees."""
         count = math.ceil(len(sees) / _BLOCK_TOKENS)
         # The last token is repeated to fill the last block.
-        filled = torch.cat([sees, sees[-1:].expand(-len(sees) % count, -1)]).unflatten(0, (count, -1))
+        filled = torch.cat([sees, sees[-1:].expand(-len(sees) % count, -1)]).view(count, -1, sees.shape[1])
         needed = filled.any(1)
         width = _ALIGNMENT * math.ceil(int(needed.sum(1).max()) / _ALIGNMENT)
         keys = needed.argsort(dim=1, descending=True, stable=True)[:, :width]
@@ -120,8 +120,11 @@ def _attend_by_block(queries: Tensor, keys: Tensor, values: Tensor, blocks: Bloc
     # The heads that share a key become more queries of one head, which every masked kernel can take.
     filled = functional.pad(queries, (0, 0, 0, 0, 0, runs * size - tokens)).to(mask.dtype)
     stacked = filled.reshape(count * runs, size, shared, -1, width).permute(0, 3, 1, 2, 4).flatten(1, 2)
-    seen = (t.to(mask.dtype).index_select(1, blocks.keys.flatten()) for t in (keys, values))
-    gathered = attend(stacked, *(t.view(count * runs, -1, shared, width) for t in seen), mask=mask)
+    keys, values = (
+        tensor.to(mask.dtype).index_select(1, blocks.keys.flatten()).view(count * runs, -1, shared, width)
+        for tensor in (keys, values)
+    )
+    gathered = attend(stacked, keys, values, mask)
     by_token = (
         gathered.to(queries.dtype).reshape(count * runs, -1, size, shared, width).permute(0, 2, 3, 1, 4)
     )

@@ -55,7 +55,10 @@ class YesNoModel:
         if self.int8:
             quantize(self._family.layers)
             quantize(self._language.layers)
-            network.float()
+            _widen_the_rest(network)
+        if self.device.type == "cuda":
+            # cuDNN builds a plan for each new shape, and shapes change with every batch and guideline.
+            torch.backends.cuda.enable_cudnn_sdp(False)
         self._lora = LoraSwitch(network)
         self._prompts = Prompts(folder, network.config.image_token_id, self._family, self.device)
         revision = f"{fingerprint(folder)}:{torch.int8 if self.int8 else self.dtype}"
@@ -120,14 +123,15 @@ class YesNoModel:
         (asking,) = self._askings(Look(frame, (instruction,)), self.encode([frame]))
         embeddings, positions = self._embed(asking), asking.row.positions
         history, last = History(), torch.tensor([-1], device=self.device)
+        output = self.network.get_output_embeddings()
         reply: list[int] = []
         while len(reply) < max_tokens:
             hidden = decode(self._language, embeddings, positions, history, last)
-            token = self.network.get_output_embeddings()(hidden).argmax(1)
+            token = output(hidden.to(output.weight.dtype)).argmax(1)
             if int(token) in self._stops:
                 break
             reply.append(int(token))
-            embeddings, positions = self._language.embed_tokens(token), positions[:, -1:] + 1
+            embeddings, positions = self._look_up(token), positions[:, -1:] + 1
         return str(self._prompts.tokenizer.decode(reply)).strip()
 
     def _askings(self, look: Look, images: Mapping[str, torch.Tensor]) -> list[_Asking]:
@@ -136,15 +140,19 @@ class YesNoModel:
             _Asking(row, image) for row in self._prompts.rows(look.frame.size, len(image), look.questions)
         ]
 
+    def _look_up(self, tokens: torch.Tensor) -> torch.Tensor:
+        embeddings: torch.Tensor = self._language.embed_tokens(tokens)
+        return embeddings.to(self.dtype)
+
     def _embed(self, asking: _Asking) -> torch.Tensor:
-        embeddings: torch.Tensor = self._language.embed_tokens(asking.row.tokens)
+        embeddings = self._look_up(asking.row.tokens)
         embeddings[self._prompts.opening : self._prompts.opening + len(asking.image)] = asking.image
         return embeddings
 
     def _open(self, row: Row) -> History:
         """The words before the image, which are the same for every look under one adapter."""
         history, count = History(), self._prompts.opening
-        embeddings = self._language.embed_tokens(row.tokens[:count])
+        embeddings = self._look_up(row.tokens[:count])
         # Every token attends heavily to the first few, so an error in those would shift every answer.
         with unrounded(self._language):
             decode(self._language, embeddings, row.positions[:, :count], history, torch.tensor([0]))
@@ -188,6 +196,14 @@ def load_network(folder: str, dtype: torch.dtype | str) -> Any:
     return transformers.AutoModelForImageTextToText.from_pretrained(
         folder, dtype=dtype, use_safetensors=True, attn_implementation="sdpa"
     )
+
+
+def _widen_the_rest(network: Any) -> None:
+    """To float32, but for the two large tables of tokens, of which an answer reads only a few rows."""
+    tables = {id(network.get_input_embeddings().weight), id(network.get_output_embeddings().weight)}
+    for parameter in network.parameters():
+        if id(parameter) not in tables:
+            parameter.data = parameter.data.float()
 
 
 def _passes(askings: Iterable[_Asking]) -> Iterator[list[_Asking]]:

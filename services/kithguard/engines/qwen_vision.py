@@ -58,10 +58,9 @@ class QwenVision:
             if number in self._config.fullatt_block_indexes:
                 gathered = attend(queries, keys, values)
             else:
-                windows = (tensor[:, grid.slots].flatten(0, 1) for tensor in (queries, keys, values))
-                gathered = attend(*windows, mask=mask).reshape(count, grid.slots.numel(), -1)[
-                    :, grid.slot_of_patch
-                ]
+                queries, keys, values = (t[:, grid.slots].flatten(0, 1) for t in (queries, keys, values))
+                by_slot = attend(queries, keys, values, mask).reshape(count, grid.slots.numel(), -1)
+                gathered = by_slot[:, grid.slot_of_patch]
             hidden = hidden + block.attn.proj(gathered.flatten(2))
             hidden = hidden + block.mlp(rms_norm(block.norm2, hidden))
         merged: Tensor = self._tower.merger(hidden)
