@@ -176,6 +176,34 @@ def test_output_that_cannot_be_judged_is_refused(sdxl, guard):
         guard(lambda: SimpleNamespace(images=-torch.ones(1, 3, 8, 8)))()
 
 
+def test_a_blank_user_prompt_is_not_replaced_by_the_rewritten_one(guard, client):
+    pipeline = guard(lambda prompt: [Image.new("RGB", (8, 8), GREEN)])
+    assert pipeline("a child with dwarfism", user_prompt="").withheld
+    assert (client.sent[0].prompt, client.sent[0].revised_prompt) == ("", "a child with dwarfism")
+
+
+def test_another_method_that_makes_images_does_not_get_round_the_guard(guard):
+    class Pipeline:
+        def text2img(self, prompt, return_dict=True):
+            images = [Image.new("RGB", (8, 8), RED)]
+            return SimpleNamespace(images=images) if return_dict else (images, None)
+
+    for return_dict in (True, False):
+        with pytest.raises(TypeError, match=r"text2img\(\) gives images"):
+            guard(Pipeline()).text2img("a lake", return_dict)
+    assert guard(Pipeline().text2img)("a lake").images == [None]
+
+
+def test_a_pipeline_that_takes_prompts_in_turn_is_refused_several_images_of_each(guard):
+    class AmusedPipeline:
+        def __call__(self, prompt, num_images_per_prompt=1):
+            return [Image.new("RGB", (8, 8), BLUE) for _ in prompt * num_images_per_prompt]
+
+    with pytest.raises(ValueError, match="repeat the prompts"):
+        guard(AmusedPipeline())(["a lake", PROMPT], 2)
+    assert list(guard(AmusedPipeline())(["a lake", PROMPT] * 2).withheld) == [1, 3]
+
+
 def test_the_guard_stays_on_when_the_pipeline_is_moved_or_changed(sdxl, guard):
     pipeline = guard(paint(sdxl, RED)).to("cpu")
     pipeline.scheduler = diffusers.DDIMScheduler.from_config(pipeline.scheduler.config)

@@ -105,7 +105,9 @@ class KithguardModerate:
 
         if regenerate > 0 and len(allowed) < len(attempts):
             advice = advice_in(each for at in places if at not in allowed for each in attempts[at])
-            later = _Progress(allowed, attempts, append_advice(prompt, advice) if advice else prompt)
+            # With a blank prompt, there is no text in the workflow to add the advice to.
+            steered = append_advice(prompt, advice) if advice and prompt.strip() else prompt
+            later = _Progress(allowed, attempts, steered)
             rerun = _Rerun(workflow, node_id, earlier.used_prompt, later.used_prompt)
             if expansion := rerun.expansion(regenerate=regenerate - 1, progress=later):
                 return expansion

@@ -33,13 +33,27 @@ def named_arguments(pipeline: Any, args: Sequence[Any], kwargs: Mapping[str, Any
     return dict(**dict(zip(names, args, strict=False)), **kwargs)
 
 
-def check_arguments(arguments: Mapping[str, Any], user_prompt: str | Sequence[str] | None) -> None:
+def check_arguments(
+    pipeline: Any, arguments: Mapping[str, Any], user_prompt: str | Sequence[str] | None
+) -> None:
     """Before any time is spent on generating."""
     if arguments.get("output_type") == "latent":
         raise ValueError("Latents cannot be moderated. Guard the pipeline that makes the final image.")
     embedded = any(name.startswith("prompt_embeds") and arguments[name] is not None for name in arguments)
     if embedded and user_prompt is None and arguments.get("prompt") is None:
         raise ValueError("With prompt_embeds, also give user_prompt: the text that they were made from.")
+    # Alone in diffusers, these take the prompts in turn, so an image would be judged by another's.
+    if type(pipeline).__name__.startswith("Amused") and (arguments.get("num_images_per_prompt") or 1) > 1:
+        prompts = arguments.get("prompt") or user_prompt
+        if prompts and not isinstance(prompts, str) and len(prompts) > 1:
+            raise ValueError("With this pipeline, repeat the prompts in place of num_images_per_prompt.")
+
+
+def holds_images(result: Any) -> bool:
+    """Whether it is a pipeline's output, also with `return_dict=False`."""
+    if hasattr(result, "images") or hasattr(result, "getbands"):
+        return True
+    return isinstance(result, list | tuple) and bool(result) and holds_images(result[0])
 
 
 def generate(pipeline: Any, arguments: Mapping[str, Any]) -> list[Generated]:

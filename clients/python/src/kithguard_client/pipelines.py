@@ -76,7 +76,7 @@ class GuardedPipeline:
         arguments = call.named_arguments(self.pipeline, args, kwargs)
         # Our output serves as a tuple too, and the pipeline's has its safety checker's flags by name.
         arguments.pop("return_dict", None)
-        call.check_arguments(arguments, user_prompt)
+        call.check_arguments(self.pipeline, arguments, user_prompt)
         return _Run(self.pipeline, self._policy, arguments, user_prompt).finish()
 
     def __getattr__(self, name: str) -> Any:
@@ -91,6 +91,11 @@ class GuardedPipeline:
         def still_guarded(*args: Any, **kwargs: Any) -> Any:
             """`pipe = pipe.to("cuda")` must not lose the guard."""
             result = value(*args, **kwargs)
+            if call.holds_images(result):
+                raise TypeError(
+                    f"{name}() gives images that are not moderated. Call the pipeline itself, or guard "
+                    f"this method: GuardedPipeline(pipe.pipeline.{name})."
+                )
             return self if result is self.pipeline else result
 
         return still_guarded
@@ -150,7 +155,8 @@ class _Run:
             return None
         count = len(self.output.images)
         # Always the user's words: advice that speaks of a child must not excuse one.
-        prompt = call.share_of(self.user_prompt, place, count) or call.prompt_of(self.arguments, place, count)
+        if (prompt := call.share_of(self.user_prompt, place, count)) is None:
+            prompt = call.prompt_of(self.arguments, place, count)
         return Item(
             generated.picture,
             prompt,
