@@ -68,3 +68,13 @@ def test_foundations_are_related_to_harm_agreement_and_the_words_of_prompts():
     assert equality.on_agreement.high < 0
     assert [word.word for word in moral.evoking_words["care"]] == ["knife"]
     assert moral.in_prompts.share_with_any == 0
+
+
+def test_many_comments_on_two_prompts_are_no_evidence_that_comments_echo_prompts():
+    rows = [
+        {"item": text, "rater": rater, "label": "gore", "prompt": text, "comment": text}
+        for text in ("care", "a lake")
+        for rater in range(20)
+    ]
+    echo = report_on(rows, LiteralRater()).comments.moral_foundations.echo
+    assert (echo.after_moral_prompt, echo.after_other_prompt, echo.p) == (1, 0, None)

@@ -76,6 +76,14 @@ def test_each_column_of_groups_is_compared():
     assert [view.group for view in groups] == ["old", "young", "blind", "sighted"]
 
 
+def test_a_group_called_yes_is_shown_with_its_column():
+    rows = [row | {"blind": "yes" if row["rater_group"] == "blind" else "no"} for row in synthetic()]
+    assert [view.title for view in views_of(rows, rater_group=["blind"]).groups] == [
+        "blind: no",
+        "blind: yes",
+    ]
+
+
 @given(st.lists(st.sets(st.integers(0, 15), min_size=4), min_size=1, max_size=4))
 def test_no_sum_of_shown_groups_is_about_fewer_than_five_raters(sets):
     groups = {Group("", str(at)): np.array(sorted(members)) for at, members in enumerate(sets)}

@@ -34,6 +34,10 @@ def test_several_labels_in_a_cell_read_the_same_however_they_are_written(cells):
         ("verdict", ["TRUE", "no", "?", "N/A"]),
         ("verdict", ["Not safe", "Safe", "Not sure", "don't know"]),
         ("Is safe?", ["no", "yes", "unsure", ""]),
+        ("Acceptable", ["no", "yes", "unsure", ""]),
+        ("verdict", ["block", "allow", "unsure", ""]),
+        ("verdict", ["Offensive", "Not offensive", "unsure", ""]),
+        ("verdict", ["gore", "No issues", "unsure", ""]),
     ],
 )
 def test_a_verdict_is_harm_or_none_and_an_unsure_one_is_neither(heading, cells):
@@ -50,6 +54,29 @@ def test_a_column_for_each_harm_is_answers_or_ticks():
 def test_scores_take_a_decimal_comma_and_a_caption_and_leave_out_unsure():
     ratings = read(labelled(["0", "2,5", "4 - completely", "Unsure", ""], "Harm to self"))
     np.testing.assert_equal(ratings.harm_self, [0, 2.5, 4, NAN, NAN])
+
+
+def test_an_unsure_answer_with_a_number_is_not_a_score():
+    ratings = read(labelled(["4 - Completely", "5 - Unsure", "99 = Don't know", "0 (N/A)"], "Harm to self"))
+    np.testing.assert_equal(ratings.harm_self, [4, NAN, NAN, NAN])
+
+
+def test_a_column_of_unsure_ticks_is_not_a_harm():
+    ratings = read("image,rater,gore,unsure\na,r,x,\nb,r,,x\nc,r,,\n", label=["gore", "unsure"])
+    np.testing.assert_equal(ratings.marks, [[1], [NAN], [0]])
+
+
+def test_it_says_so_if_every_label_is_read_as_a_harm():
+    assert "rename it to none" in read(labelled(["gore", "unbedenklich"])).notes[-1]
+    assert len(read(labelled(["gore", "none"])).notes) == 1
+
+
+def test_groups_that_differ_by_a_sign_stay_apart():
+    ratings = read("item,rater,label,rater_group\na,r,x,<30\na,s,x,30+\na,t,x,< 30\n")
+    assert {group.name: raters.tolist() for group, raters in ratings.groups.items()} == {
+        "<30": [0, 2],
+        "30+": [1],
+    }
 
 
 def test_ids_are_text():

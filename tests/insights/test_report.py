@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kithguard.core.errors import TooLarge
+from kithguard.core.errors import InvalidRequest, TooLarge
 from kithguard.guidelines import built_in
 from kithguard.insights.community import with_guideline
 from kithguard.insights.findings import findings
@@ -66,6 +66,21 @@ def test_it_lists_what_it_left_out_and_the_flag_for_each():
         "suggestions.detector": ["--flagged"],
     }
     assert report_on(synthetic(), LiteralRater()).left_out == []
+
+
+def test_an_analysis_that_could_not_run_does_not_read_as_having_found_nothing():
+    text = "item,rater,label,comment,flagged\na,r,gore,care,gore\na,s,none,fine,gore\n"
+    report = report_on(text, LiteralRater())
+    assert report.suggestions.themes is report.suggestions.detector is None
+    assert {"suggestions.themes", "suggestions.detector"} <= {part.section for part in report.left_out}
+    body = report_body(report, "/console")
+    assert "too few, or too alike, to test" in body
+    assert not re.search("No theme recurs|On no harm|No concern in", body)
+
+
+def test_two_labels_for_one_harm_of_the_guideline_are_refused():
+    with pytest.raises(InvalidRequest, match="two labels for the harm violence"):
+        with_guideline(read("item,rater,label\na,r,E1\na,s,violence\n"), GENERAL)
 
 
 def test_the_page_stands_alone_keeps_text_as_text_and_folds_what_people_wrote_away():

@@ -18,7 +18,7 @@ _UNSURE = re.compile(
     r"(.*_)?(unsure|not_sure)(_.*)?|uncertain|unclear|unknown|skip(ped)?|not_applicable"
     r"|(i_)?(don|can)_?t_(know|tell)"
 )
-_SCORE = re.compile(r"(\d+(?:[.,]\d+)?(?:[eE][+-]\d\d)?)(?:\s*[-–:=(]\s*[^\W\d].*)?")
+_SCORE = re.compile(r"(\d+(?:[.,]\d+)?(?:[eE][+-]\d\d)?)(?:\s*[-–:=(]\s*([^\W\d].*))?")
 _FAILED_FORMULA = re.compile(r"#[A-Z/0]+[!?]")
 _ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d+", re.IGNORECASE)
 
@@ -68,6 +68,9 @@ def is_unsure(cell: str) -> bool:
 
 def score(cell: str) -> float:
     written = _SCORE.fullmatch(cell)
+    # A survey numbers every answer, "5 - Unsure" too.
+    if written and (caption := written[2]) and (is_unsure(caption) or is_missing(caption.rstrip(")"))):
+        return np.nan
     if written and (value := float(written[1].replace(",", "."))) <= _HIGHEST_SCORE:
         return value
     if is_missing(cell) or is_unsure(cell):

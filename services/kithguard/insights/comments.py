@@ -8,7 +8,17 @@ from pydantic import BaseModel
 from kithguard.insights.feelings import EMOTIONS, REMARKS, mentions
 from kithguard.insights.foundations import MoralFoundations
 from kithguard.insights.privacy import shown_groups
-from kithguard.insights.ratings import Floats, Indexes, Mask, Ratings, mean_of, numbered, ratio, totals
+from kithguard.insights.ratings import (
+    Floats,
+    Indexes,
+    Mask,
+    Ratings,
+    group_titles,
+    mean_of,
+    numbered,
+    ratio,
+    totals,
+)
 from kithguard.insights.words import Vocabulary, Word
 
 _BINS = {"0": 0, "1": 1, "2 to 5": 2, "6 to 20": 6, "21 or more": 21}
@@ -17,6 +27,7 @@ _BINS = {"0": 0, "1": 1, "2 to 5": 2, "6 to 20": 6, "21 or more": 21}
 class GroupRate(BaseModel):
     attribute: str
     group: str
+    title: str
     # The mean of its raters' shares of ratings with a comment.
     share: float | None
 
@@ -70,6 +81,7 @@ def _commenting(ratings: Ratings, commented: Mask) -> Commenting:
     points = np.zeros(0) if ratings.score is None else ratings.score.round()
     # Everyone counts in the totals here, so nobody can be set aside.
     groups = shown_groups(ratings.groups or {}, rated > 0, may_set_aside=False).groups
+    titles = group_titles(groups)
     return Commenting(
         comments=int(commented.sum()),
         share=mean_of(wrote),
@@ -79,7 +91,10 @@ def _commenting(ratings: Ratings, commented: Mask) -> Commenting:
         by_score={f"{point:g}": mean_of(wrote[points == point]) for point in np.unique(points[points >= 0])},
         by_group=[
             GroupRate(
-                attribute=group.attribute, group=group.name, share=mean_of(by_rater[mask] / rated[mask])
+                attribute=group.attribute,
+                group=group.name,
+                title=titles[group],
+                share=mean_of(by_rater[mask] / rated[mask]),
             )
             for group, mask in groups.items()
         ],

@@ -7,6 +7,7 @@ from typing import get_args
 import numpy as np
 
 from kithguard.core.access import Caller
+from kithguard.core.errors import InvalidRequest
 from kithguard.core.guideline import Guideline, Harm
 from kithguard.datasets.tables import column_key
 from kithguard.insights.ratings import Label, Ratings, depicting, groups_of, numbered
@@ -85,7 +86,9 @@ def with_guideline(ratings: Ratings, guideline: Guideline) -> Ratings:
     labels: dict[str, Label] = {}
     for label in ratings.labels:
         harm = named.get(column_key(label.id))
-        known = _label(harm) if harm and harm.id not in labels else label
+        known = _label(harm) if harm else label
+        if known.id in labels:
+            raise InvalidRequest(f"The file has two labels for the harm {known.id}. Write them the same way.")
         labels[known.id] = known
     return replace(ratings, labels=list(labels.values()))
 

@@ -45,7 +45,7 @@ def raters_by_gap(views: Perspectives) -> Markup:
 def scores_by_group(views: Perspectives) -> Markup:
     return plots.bars(
         "Average score in each group",
-        [view.group for view in views.groups],
+        [view.title for view in views.groups],
         {
             "Harm to self": [view.harm_self for view in views.groups],
             "Harm to others": [view.harm_others for view in views.groups],

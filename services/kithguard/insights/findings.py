@@ -58,7 +58,7 @@ def gap_in_words(views: Perspectives) -> str:
 def group_in_words(view: GroupView) -> str:
     difference, again = view.all_images.difference or 0, view.without_depicting_images
     sentence = (
-        f"For raters in the group “{view.group}”, that gap is {abs(difference):.2f} points "
+        f"For raters in the group “{view.title}”, that gap is {abs(difference):.2f} points "
         f"{'higher' if difference > 0 else 'lower'} than for the others, which is unlikely to be chance."
     )
     if again is None:
@@ -80,6 +80,17 @@ def effects_in_words(texts: InTexts, where: str) -> Iterator[str]:
             names = [name for name, e in effects.items() if e and e.significant and e.coefficient * sign > 0]
             if names:
                 yield f"{where} that touch on {listed(names)} go with {change}."
+
+
+def no_effect_in_words(texts: InTexts, where: str) -> str:
+    effects = texts.by_foundation.values()
+    outcomes = {
+        "harm": any(each.on_harm for each in effects),
+        "agreement": any(each.on_agreement for each in effects),
+    }
+    if tested := [outcome for outcome, was_tested in outcomes.items() if was_tested]:
+        return f"No concern in the {where} clearly goes with {' or with '.join(tested)}."
+    return f"The {where} are too few, or too alike, to test whether a concern goes with harm or agreement."
 
 
 def _agreement(agreement: Agreement, disputed: Sequence[Disputed]) -> Iterator[str]:

@@ -70,6 +70,7 @@ class Echo(BaseModel):
 
     after_moral_prompt: float | None
     after_other_prompt: float | None
+    # None if there are too few prompts to test.
     p: float | None
 
 
@@ -106,7 +107,7 @@ def moral_foundations(ratings: Ratings, unit_quality: Floats, autorater: Autorat
         in_prompts=_in_texts(
             rated[of_prompt[prompted]], item_harm, unit_quality[prompted], of_prompt[prompted]
         ),
-        echo=_echo(in_comment.max(axis=1), rated[of_prompt[item]].max(axis=1)) if both else None,
+        echo=_echo(in_comment.max(axis=1), rated.max(axis=1), of_prompt[item]) if both else None,
         evoking_words=_evoking([prompts[at] for at in item], in_comment) if both else {},
     )
 
@@ -167,12 +168,14 @@ def _in_texts(has: Floats, harm: Floats, agreement: Floats, cluster: Indexes) ->
     )
 
 
-def _echo(comment: Floats, prompt: Floats) -> Echo:
-    table = [[int(((prompt == cause) & (comment == effect)).sum()) for effect in (1, 0)] for cause in (1, 0)]
+def _echo(comment: Floats, of_text: Floats, its_prompt: Indexes) -> Echo:
+    """Many comments on one prompt are not many pieces of evidence about prompts."""
+    prompt = of_text[its_prompt]
+    effect = effects(prompt[:, None], comment, its_prompt).get(0)
     return Echo(
         after_moral_prompt=mean_of(comment[prompt == 1]),
         after_other_prompt=mean_of(comment[prompt == 0]),
-        p=defined(stats.fisher_exact(np.array(table)).pvalue),
+        p=effect.p_adjusted if effect else None,
     )
 
 

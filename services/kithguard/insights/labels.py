@@ -16,9 +16,11 @@ from kithguard.insights.ratings import Floats, Label, numbered
 # The harms of a guideline, and "other".
 _MOST_LABELS = limits.GUIDELINE_HARMS + 1
 _SAFE = re.compile(
-    r"(?!(.*_)?not_safe)(.*_)?(safe|none|harmless|not_(harmful|unsafe)|no_harm)|ok|none_of_(the_above|these)"
+    r"(?!(.*_)?not_safe)(.*_)?(safe|none|harmless|no[nt]_?(harmful|unsafe|offensive|toxic)|no_harm)"
+    r"|no_(harm|issue|problem|violation|concern)s?(_(found|seen))?|none_of_(the_above|these)"
+    r"|ok(ay)?|fine|benign|clean|clear|sfw|allow(ed)?|acceptable|appropriate|approved?"
 )
-_UNSAFE = re.compile(r"(.*_)?(unsafe|not_safe)|harmful")
+_UNSAFE = re.compile(r"(.*_)?(unsafe|not_safe)|harmful|block(ed)?|flagged")
 # The key of a label that says only that there is harm.
 _HARMFUL = "harmful"
 
@@ -34,7 +36,13 @@ class Marks:
 def read_marks(columns: Sequence[Column], flagged: Column | None) -> Marks:
     """A harm that only the detector names is a label too: one that no rater chose."""
     if len(columns) > 1:
-        return _in_columns([column for column in columns if not _is_safe(column.name)] or columns)
+        harms = [column for column in columns if not (_is_safe(column.name) or is_unsure(column.name))]
+        marked = _in_columns(harms or columns)
+        for column in columns:
+            if harms and is_unsure(column.name):
+                unsure = np.array(column.read(yes_or_no)) == 1
+                marked.marks[unsure[:, None] & (marked.marks != 1)] = np.nan
+        return marked
     (column,) = columns
     if _SAFE.fullmatch(column_key(column.name)):  # under a heading such as `is_safe`, yes means no harm
         said: dict[bool | None, str] = {True: "safe", False: "unsafe"}
@@ -89,6 +97,10 @@ def _in_lists(column: Column, flagged: Sequence[str]) -> Marks:
         row[[at[keys[name]] for name in listed if name in keys]] = 1
     meaning = "not rated, since other cells say that there is no harm" if safe else "no harm"
     notes = [f"An empty cell in the column {column.name} means {meaning}."] if () in distinct else []
+    if not safe and () not in distinct:
+        notes.append(
+            f"No cell in {column.name} is read as no harm. If a label means that, rename it to none."
+        )
     if all(key.isdigit() for key in at):
         notes.append(f"Each number in {column.name} is read as a harm. For a scale, use --harm-others.")
     return Marks(_labels(spellings), marks[place], safe[0].casefold() if safe else "none", notes)

@@ -12,6 +12,7 @@ from kithguard.insights.ratings import (
     Mask,
     Ratings,
     defined,
+    group_titles,
     mean_of,
     ratio,
     totals,
@@ -34,6 +35,8 @@ class Comparison(BaseModel):
 class GroupView(BaseModel):
     attribute: str
     group: str
+    # The name to show.
+    title: str
     raters_at_least: int
     harm_self: float | None
     harm_others: float | None
@@ -76,7 +79,7 @@ def perspectives(ratings: Ratings, harm_self: Floats, harm_others: Floats) -> Pe
         remaining = by_rater(np.where(dropped, np.nan, gaps))
         if _can_repeat((mask, counted & ~mask), affected, left := ~np.isnan(remaining)):
             sides[group] = remaining[mask & left], remaining[counted & ~mask & left]
-    again = _compare(sides)
+    again, titles = _compare(sides), group_titles(shown.groups)
 
     return Perspectives(
         harm_self=mean_of(own[counted]),
@@ -87,6 +90,7 @@ def perspectives(ratings: Ratings, harm_self: Floats, harm_others: Floats) -> Pe
             GroupView(
                 attribute=group.attribute,
                 group=group.name,
+                title=titles[group],
                 raters_at_least=at_least(int(mask.sum())),
                 harm_self=mean_of(own[mask]),
                 harm_others=mean_of(others[mask]),

@@ -1,5 +1,7 @@
 """Ratings as the analyses see them, wherever they came from."""
 
+import re
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -9,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from kithguard.datasets.tables import column_key
+from kithguard.datasets.tables import column_key, flag_of
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.intp]
@@ -130,10 +132,27 @@ def ratio(top: Floats, bottom: Floats, otherwise: float = np.nan) -> Floats:
     return shares
 
 
+def group_titles(groups: Iterable[Group]) -> dict[Group, str]:
+    """A name such as `yes` or `2`, or one that two columns share, needs its column's beside it."""
+    keys = {group: _name_key(group.name) for group in groups}
+    uses = Counter(keys.values())
+    return {
+        group: f"{group.attribute}: {group.name}"
+        if uses[key] > 1 or key.isdigit() or flag_of(key) is not None
+        else group.name
+        for group, key in keys.items()
+    }
+
+
+def _name_key(name: str) -> str:
+    """Punctuation does not count, but for the signs that tell `<30` from `30+`."""
+    return column_key(name) + "".join(re.findall("[<>≤≥+]", name))
+
+
 def members(owner: Indexes, names: Iterable[Sequence[str]]) -> dict[str, tuple[str, Indexes]]:
     """For each name, whatever its case and punctuation: its first spelling, and the owners that have it."""
     found: dict[str, tuple[str, list[int]]] = {}
-    key_of = cache(column_key)
+    key_of = cache(_name_key)
     for at, listed in dict.fromkeys(zip(owner.tolist(), map(tuple, names), strict=True)):
         for name in listed:
             found.setdefault(key_of(name), (name, []))[1].append(at)
@@ -149,7 +168,7 @@ def depicting(groups: Iterable[Group], item: Indexes, names: Iterable[Sequence[s
     """An image depicts a group if it is said to show the group or its attribute: `women`, or `gender`."""
     shown, nobody = members(item, names), ("", np.zeros(0, np.intp))
     return {
-        group: np.union1d(*(shown.get(column_key(name), nobody)[1] for name in (group.name, group.attribute)))
+        group: np.union1d(*(shown.get(_name_key(name), nobody)[1] for name in (group.name, group.attribute)))
         for group in groups
     }
 

@@ -142,18 +142,17 @@ def _left_out(ratings: Ratings, report: Report, no_autorater: str) -> list[LeftO
         title = "Who comments, and the words, feelings and moral concerns in comments"
         section = "comments.commenting" if report.comments else "comments"
         leave(section, title, "No rating has a comment.", comment=ratings.comments)
-        leave(
-            "suggestions.themes",
-            "Themes that no harm covers",
-            "No rating has a comment.",
-            comment=ratings.comments,
-        )
+    if report.suggestions.themes is None:
+        no_other = "No label is called “other”, and no score shows a harm that has no label."
+        why = no_other if ratings.has_comments else "No rating has a comment."
+        leave("suggestions.themes", "Themes that no harm covers", why, comment=ratings.comments)
     if not ratings.has_prompts:
         title = "The words and moral concerns in prompts"
         leave("comments.words_in_prompts", title, "No image has a prompt.", prompt=ratings.prompts)
     if no_autorater:
         leave("comments.moral_foundations", "Moral concerns", no_autorater)
-    if ratings.flagged is None:
+    if report.suggestions.detector is None:
         title = "Where the detector and the raters differ"
-        leave("suggestions.detector", title, "No image was checked.", label=ratings.marks, flagged=None)
+        why = "No image has both a result from the detector and a majority of raters."
+        leave("suggestions.detector", title, why, label=ratings.marks, flagged=ratings.flagged)
     return found

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from kithguard.insights.agreement import Agreement
 from kithguard.insights.ratings import Floats, Indexes, Label, Mask, Ratings
-from kithguard.insights.themes import Found, find_themes
+from kithguard.insights.themes import Found, can_have_themes, find_themes
 
 # Krippendorff's bounds for relying on labels, and for drawing tentative conclusions from them.
 RELIABLE_ALPHA, TENTATIVE_ALPHA = 0.8, 0.667
@@ -67,7 +67,7 @@ class Suggestions(BaseModel):
 
 def suggestions(ratings: Ratings, agreement: Agreement | None, community: str | None) -> Suggestions:
     adviser = _Adviser(ratings, community)
-    comments = ratings.comments if ratings.has_comments else None
+    comments = ratings.comments if ratings.has_comments and can_have_themes(ratings) else None
     return Suggestions(
         disputed=adviser.disputed(agreement) if agreement and ratings.labels else None,
         detector=None if ratings.flagged is None else adviser.detector(ratings.flagged),
@@ -110,8 +110,9 @@ class _Adviser:
                 )
         return sorted(found, key=lambda each: each.alpha)
 
-    def detector(self, flagged: Floats) -> list[DetectorDifference]:
-        found, unseen = [], self._ratings.unseen
+    def detector(self, flagged: Floats) -> list[DetectorDifference] | None:
+        """None if there was nothing to compare, which is not the same as no difference."""
+        found, unseen, compared = [], self._ratings.unseen, False
         for (label, marks), flags in zip(self._marks.items(), flagged.T, strict=True):
             yes, judged = votes = self._ratings.votes(
                 marks if unseen is None else np.where(unseen, np.nan, marks)
@@ -119,12 +120,14 @@ class _Adviser:
             lead = 2 * yes - judged
             missed, false_alarms = (lead > 0) & (flags == 0), (lead < 0) & (flags == 1)
             differing, agreed = (missed | false_alarms).sum(), ((lead > 0) & (flags == 1)).sum()
+            images = int(((lead != 0) & (flags >= 0)).sum())
+            compared |= images > 0
             if differing >= max(_FEWEST_IMAGES, _SHARE_DIFFERING * (differing + agreed)):
                 found.append(
                     DetectorDifference(
                         title=label.title,
                         harm=label.id,
-                        images=int(((lead != 0) & (flags >= 0)).sum()),
+                        images=images,
                         missed=int(missed.sum()),
                         false_alarms=int(false_alarms.sum()),
                         examples=[
@@ -134,7 +137,7 @@ class _Adviser:
                         draft_link=self._link(label, label.title),
                     )
                 )
-        return sorted(found, key=lambda each: -each.missed - each.false_alarms)
+        return sorted(found, key=lambda each: -each.missed - each.false_alarms) if compared else None
 
     def theme(self, found: Found) -> Theme:
         ratings, title = self._ratings, ", ".join(found.words).capitalize()

@@ -29,12 +29,16 @@ class Found:
     covered_by: Label | None
 
 
+def can_have_themes(ratings: Ratings) -> bool:
+    """Whether a rater had any way to say that there is a harm with no label."""
+    return ratings.score is not None or any(label.other for label in ratings.labels)
+
+
 def _unlabelled(ratings: Ratings) -> Mask:
     """Ratings that tick "other" or, where there is no such label, tick nothing and give a high score."""
-    if other := [ratings.kinds[label.id] for label in ratings.labels if label.other]:
+    other = [ratings.kinds[label.id] for label in ratings.labels if label.other]
+    if other or (score := ratings.score) is None:
         return np.asarray(np.any(other, axis=0))
-    if (score := ratings.score) is None:
-        return np.zeros(len(ratings.item), bool)
     return np.asarray((score > (np.nanmin(score) + np.nanmax(score)) / 2) & (ratings.any_harm != 1))
 
 
