@@ -79,6 +79,14 @@ def test_groups_that_differ_by_a_sign_stay_apart():
     }
 
 
+def test_a_name_is_the_same_with_decomposed_accents_or_wide_letters():
+    names = ["r\u00e9fugi\u00e9", "re\u0301fugie\u0301", "\uff52\u00e9fugi\u00e9"]
+    ratings = read(
+        [{"item": 1, "rater": n, "label": name, "rater_group": name} for n, name in enumerate(names)]
+    )
+    assert len(ratings.labels) == len(ratings.groups) == 1
+
+
 def test_ids_are_text():
     ratings = read(
         "item,rater,label\n007,Ann,a\n7,ann,a\n6889131716000869604,bo,a\n6889131716000869605,bo,a\n"

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -22,8 +23,8 @@ _NOTHING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "-", "–", "—",
 
 
 def column_key(name: str) -> str:
-    """The same for `Harm to self`, `harm-to-self` and `HARM_TO_SELF`."""
-    return "_".join(re.findall(r"[^\W_]+", name.casefold()))
+    """The same for `Harm to self`, `harm-to-self` and `HARM_TO_SELF`, however accents are encoded."""
+    return "_".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold()))
 
 
 def is_missing(cell: str) -> bool:
