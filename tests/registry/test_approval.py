@@ -76,7 +76,7 @@ def test_nobody_makes_a_token_in_another_maintainers_name(site):
 
 def test_a_reviewer_in_a_maintainers_name_has_no_say(site):
     first, _ = site.with_maintainers(2)
-    impostor = first.invite("second-maintainer", "reviewer")
+    impostor = first.invite("first-maintainer", "reviewer")
     expect(403, impostor.approve(first.draft(title="Alone")))
 
 
