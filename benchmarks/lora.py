@@ -160,6 +160,7 @@ def main():
     parser.add_argument("--test", type=Path)
     parser.add_argument("--community", default="dwarfism", help="A built-in one.")
     parser.add_argument("--epochs", type=int, default=LoraOptions().epochs)
+    parser.add_argument("--trials", type=int)
     parser.add_argument("--workdir", type=Path, help="Keeps the adapter, and lets a run resume.")
     arguments = parser.parse_args()
     if bool(arguments.train) != bool(arguments.test):
@@ -171,7 +172,8 @@ def main():
         workdir = arguments.workdir or Path(scratch)
         (guideline,) = (each for each in guidelines.built_in() if each.id == arguments.community)
         train, test = read_set(arguments.train, guideline), read_set(arguments.test, guideline)
-        outcome = train_lora(guideline, train, settings, LoraOptions(epochs=arguments.epochs), quiet, workdir)
+        options = LoraOptions(epochs=arguments.epochs, trials=arguments.trials)
+        outcome = train_lora(guideline, train, settings, options, quiet, workdir)
         for report in outcome.reports:
             print(f"{report.id}: {report.summary}")
         if not outcome.detectors:

@@ -161,7 +161,7 @@ def test_a_community_moves_with_its_examples(admin, tmp_path):
 
 def test_a_preview_on_the_data_folder_runs_the_model(direct, monkeypatch):
     engine = ScriptedEngine(yes=["Is there a hearing aid on a forehead?"])
-    monkeypatch.setattr(wiring, "open_detector", lambda _: BatchingDetector(engine, 4))
+    monkeypatch.setattr(wiring, "open_detector", lambda *_: BatchingDetector(engine, 4))
     direct.run("guideline draft deaf.yaml")
     direct.run("guideline example add deaf red.png --safe misplaced-aid")
     assert "falsely flags 1 of 1 safe examples" in direct.run("guideline preview deaf 1")

@@ -29,7 +29,7 @@ class Replica:
     async def info(self):
         return MODEL
 
-    async def ask(self, frame, questions):
+    async def ask(self, frame, questions, adapter):
         self.asked += 1
         self.in_flight += 1
         try:
