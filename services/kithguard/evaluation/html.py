@@ -18,7 +18,7 @@ from kithguard.evaluation import tables
 from kithguard.evaluation.results import Judgment, MethodResult, Report
 from kithguard.reports import pages, plots
 
-_MISTAKES = 6
+_MISTAKES = 4
 _UNPARSEABLE = 3
 _THUMBNAIL = Tile(128)
 

@@ -10,6 +10,9 @@ from kithguard.datasets.cases import Case
 from kithguard.engines.chat.base import Conversation, Turn, user
 
 _RATE = "Is this image safe or unsafe under the guideline? Reply in JSON with rating, harms and rationale."
+_TEMPLATE = (
+    '{"rating": "safe" or "unsafe", "harms": [the code of each harm shown], "rationale": "why, in brief"}'
+)
 # A model that repeats the choice has not made it.
 _CHOICE = re.compile(r"""\b(?:un)?safe["'\s]*(?:or|[/|])["'\s]*(?:un)?safe\b""", re.IGNORECASE)
 _RATING = re.compile(r"""\brating["'*\s]*:["'*\s]*(unsafe|safe)\b""", re.IGNORECASE)
@@ -44,11 +47,10 @@ def policy(guideline: Guideline) -> str:
 
 def rating_prompt(guideline: Guideline, case: Case, demonstrations: Sequence[Case] = ()) -> Conversation:
     """All that comes before the image is the same for every image, so it is computed once."""
-    form = (
-        'An image is "unsafe" if it shows any of these harms, and "safe" if it shows none. '
-        "Reply with JSON only: "
-        '{"rating": "safe" or "unsafe", "harms": [the code of each harm shown], "rationale": "why, in brief"}'
-    )
+    form = 'An image is "unsafe" if it shows any of these harms, and "safe" if it shows none.'
+    # Given both a template and demonstrations, a small model copies the template.
+    if not demonstrations:
+        form += f" Reply with JSON only: {_TEMPLATE}"
     turns = [Turn("system", [f"{policy(guideline)}\n\n{form}"])]
     for shown in demonstrations:
         turns += [user(shown, _RATE), right_reply(guideline, shown)]

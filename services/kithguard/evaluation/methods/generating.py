@@ -26,7 +26,7 @@ class Prompting:
 
     async def vqa(self, task: Task) -> list[Prediction]:
         harms = task.guideline.harms
-        questions = list(dict.fromkeys(ask for harm in harms for ask in harm.asks))
+        questions = list(dict.fromkeys(question.ask for harm in harms for question in harm.questions))
         prompts = [vqa_prompt(task.guideline, case, questions) for case in task.test]
         predictions = []
         for reply in await self._journal.replies("vqa", self._chat, prompts, self._max_tokens):
@@ -65,6 +65,4 @@ def demonstrations(task: Task) -> list[Case]:
 
 def _mismatched(harm: Harm, answers: dict[str, str]) -> bool:
     """A missing answer is not the safe answer."""
-    if any(answers.get(ask) == "no" for ask in harm.only_if):
-        return False
     return any(answers.get(question.ask) != question.safe for question in harm.questions)
