@@ -52,6 +52,19 @@ def test_a_maintainer_sees_and_makes_only_the_communitys_own_tokens(site, admin)
     assert expect(200, only.revoke(reviewer))["state"] == "revoked"
 
 
+def test_nobody_gets_a_token_in_a_name_that_another_member_holds(site):
+    first, _ = site.with_maintainers(2)
+    reviewer = first.invite("a-reviewer", "reviewer")
+    expect(403, first.ask_for_token("Second Maintainer", "reviewer"), "already a maintainer")
+    for name, role in [("a-reviewer", "reviewer"), ("A reviewer.", "reviewer"), ("a-reviewer", "maintainer")]:
+        expect(409, first.ask_for_token(name, role), f"revoke {reviewer.id} first")
+    expect(200, first.revoke(reviewer))
+    expect(409, first.ask_for_token("A reviewer.", "reviewer"), "a former member")
+    first.invite("a-reviewer", "reviewer", expires_in=60)
+    site.later = 61
+    expect(201, first.ask_for_token("a-reviewer", "reviewer"))
+
+
 @pytest.mark.parametrize(
     ("fields", "saying"),
     [

@@ -104,7 +104,7 @@ def rotate(store: Store, caller: Caller, reason: str | None) -> NewToken:
     """Replace all of a maintainer's tokens with one that nobody else has seen, not even their inviter."""
     with store.change(caller, reason) as change:
         if caller.role != "maintainer" or caller.community is None:
-            raise Forbidden("Only a maintainer's token is rotated. Make a new token and revoke the old one.")
+            raise Forbidden("Only a maintainer's token is rotated. Revoke the old token and make a new one.")
         handed_to = _handed_to(change, caller.name)
         mark_revoked(change, tokens.c.id.in_(_held_by(change, caller.community, caller.name)))
         return issue(
@@ -160,6 +160,14 @@ def suspend(store: Store, caller: Caller, token_id: str, suspended: bool, reason
         return _describe(_find(change, token_id), change.now)
 
 
+def last_invited(view: View) -> float:
+    """When someone else last made a token in the caller's name."""
+    own = _namesakes(view, view.caller.community, view.caller.name)
+    return max(
+        (token.created_at for token in own if person(token.created_by) != person(token.name)), default=0.0
+    )
+
+
 def mark_revoked(change: Change, which: ColumnElement[bool]) -> None:
     revoked = update(tokens).where(which, ~tokens.c.revoked).values(revoked=True).returning(tokens)
     for token in change.sql.execute(revoked).all():
@@ -174,14 +182,38 @@ def _invite(change: Change, community: str | None, request: TokenRequest) -> Con
         raise UnknownCommunity(f"There is no community {community}. An admin makes one by drafting it.")
     governance.governed(change, community)
     invited = person(request.name)
-    is_own = change.caller.role == "maintainer" and invited == person(change.caller.name)
-    if request.role == "reviewer" or is_own:
+    if change.caller.role == "maintainer" and invited == person(change.caller.name):
         return None
     if name := governance.maintainers(change, community).get(invited):
         raise Forbidden(f"{name} is already a maintainer, and nobody else can make a token in that name.")
+    _check_name_is_free(change, community, request.name)
+    if request.role == "reviewer":
+        return None
     return governance.decide(
         change, Motion(community, f"invite {invited}", f"make {request.name} a maintainer")
     )
+
+
+def _check_name_is_free(view: View, community: str, name: str) -> None:
+    """Ratings and groups go by name, so a namesake would get another person's."""
+    namesakes = _namesakes(view, community, name)
+    apart = "For another person, choose a name that tells them apart."
+    for token in namesakes:
+        if _state(token, view.now) in ("active", "suspended"):
+            raise Conflict(
+                f"{token.name} is already a reviewer. {apart} "
+                f"To replace their token or make them a maintainer, revoke {token.id} first."
+            )
+    if namesakes and name not in {token.name for token in namesakes}:
+        earlier = namesakes[-1].name
+        raise Conflict(
+            f'That name counts as {earlier}, a former member. {apart} For them, write "{earlier}".'
+        )
+
+
+def _namesakes(view: View, community: str | None, name: str) -> list[Record]:
+    everyones = view.sql.execute(select(tokens).filter_by(community=community).order_by(tokens.c.created_at))
+    return [token for token in everyones if person(token.name) == person(name)]
 
 
 def _handed_to(change: Change, name: str) -> str | None:
