@@ -183,7 +183,7 @@ async def test_a_detector_for_questions_that_changed_meanwhile_is_not_drafted(ow
     job = start(owner)
     trainer.meanwhile = lambda: owner.release(harms=harms)
     await trainer.worker.take_one()
-    assert "questions of misplaced-aid: train again" in look(owner, job)["summary"]
+    assert "questions of A misplaced hearing aid: train again" in look(owner, job)["summary"]
     assert versions(owner) == [1, 2]
 
 

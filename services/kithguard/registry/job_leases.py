@@ -132,14 +132,18 @@ def _draft(change: Change, claim: Claim, detectors: Mapping[str, HarmDetector]) 
     harms = versions.parse(versions.load(change, job.community, live if moved else job.trained_on)).harms
     # A detector of the old questions would never be used, and might displace one of the new.
     usable = {h.id: detectors[h.id] for h in harms if h.id in detectors and detectors[h.id].asks_as(h)}
+    trained_on = versions.parse(versions.load(change, job.community, job.trained_on)).harms
+    titles = {harm.id: harm.title for harm in (*trained_on, *harms)}
     number, summary = None, "There is no draft."
     if usable:
         detail = f"Drafted version {{}} by the job {job.id}, on {job.images:,} images."
         number = add_trained_draft(change, job.community, job.trained_on, usable, detail)
-        summary = f"Version {number} is a draft with new detectors for {', '.join(usable)}."
+        summary = (
+            f"Version {number} is a draft with new detectors for {'; '.join(titles[id_] for id_ in usable)}."
+        )
     if moved:
         summary += f" Version {live} has replaced version {job.trained_on}, and none of it is undone."
-    if changed := ", ".join(sorted(detectors.keys() - usable.keys())):
+    if changed := "; ".join(titles[id_] for id_ in detectors if id_ not in usable):
         summary += f" It changed or removed the questions of {changed}: train again to learn the new ones."
     return {"version": number, "summary": summary}
 
