@@ -92,7 +92,7 @@ ROUTES = {
     f"POST {C}/ratings/keep": OWN,
     f"GET {C}/ratings": STEWARDS,
     f"GET {C}/ratings.csv": STEWARDS,
-    f"GET {C}/ratings.zip": STEWARDS,
+    f"GET {C}/ratings.zip": OWN,
     f"GET {C}/rater": MEMBERS,
     f"PUT {C}/rater": MEMBERS,
     "GET /v1/tokens/{token_id}/webhook": {"admin"},
@@ -115,6 +115,9 @@ METHODS = {
     "/kithguard.v1.Moderation/ModerateStream": ANY_TOKEN,
     "/kithguard.v1.Detector/Describe": {"service"},
     "/kithguard.v1.Detector/Ask": {"service"},
+    "/kithguard.v1.Detector/Embed": {"service"},
+    "/kithguard.v1.Detector/Generate": {"service"},
+    "/kithguard.v1.Registry/GetAdapter": {"service"},
     "/kithguard.v1.Registry/Watch": {"service"},
 }
 IMAGE = base64.b64encode(png("blue")).decode()

@@ -5,7 +5,7 @@ from sqlalchemy import delete, func, select, update
 from kithguard.core.settings import ReviewSettings
 from kithguard.registry.tables import examples
 from kithguard.registry.tokens import authenticate
-from kithguard.review import ledger, moderations, retention
+from kithguard.review import ledger, moderations, queue, retention
 from kithguard.review.tables import counts, entries, items, litter, profiles, totals, webhooks
 from tests.registry.harness import DAY, Person, expect
 from tests.support.queues import result_of, submission
@@ -69,6 +69,11 @@ class Office:
         made = self.prepare(flags, **options)
         moderations.add(self.registry, settings or ReviewSettings(), made)
         return made.verdict.id
+
+    def described(self):
+        id_ = self.queue()
+        queue.save_description(self.registry, self.caller(self.first), "dwarfism", id_, "A lake.")
+        return id_
 
     def moderation(self, id_, reader=None):
         return moderations.show(self.registry, self.caller(reader or self.product), id_)

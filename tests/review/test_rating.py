@@ -1,12 +1,18 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kithguard.review import queue, rules
+from kithguard.core.intake.clean_copy import clean_copy
+from kithguard.core.settings import ReviewSettings
+from kithguard.registry import tokens
+from kithguard.registry.store import OPERATOR
+from kithguard.review import moderations, queue, rules
 from kithguard.review.models import Rating
-from tests.registry.harness import expect
-from tests.review.harness import BLIND, CHILD, DWARFISM, FANTASY
+from tests.registry.harness import Person, expect
+from tests.review.harness import BLIND, CHILD, DWARFISM, FANTASY, Member
+from tests.support.images import encoded, scene
 
 WHOLE_FORM = {
     "basis": "image",
@@ -55,11 +61,55 @@ def test_raters_see_no_answers_before_giving_theirs_and_disagreement_is_kept(off
 
 def test_a_person_has_one_rating_whichever_token_they_use(office):
     id_ = office.queue()
-    office.first.rate(id_, "block")
-    again = office.reviewer("First  Reviewer").rate(id_, "allow")
+    office.maintainer.rate(id_, "block")
+    spare = Member(office.maintainer.invite("First  Maintainer", community="dwarfism"), "dwarfism")
+    again = spare.rate(id_, "allow")
     assert (again["raters"], again["outcome"], again["mine"]["revised"]) == (1, "allow", False)
     office.second.rate(id_, "block")
-    assert office.first.rate(id_, "block")["mine"]["revised"]
+    assert office.maintainer.rate(id_, "block")["mine"]["revised"]
+
+
+def test_whoever_invites_a_name_anew_cannot_change_its_ratings(office):
+    id_, lost = office.queue(), office.reviewer("replaced-reviewer")
+    lost.rate(id_, "block")
+    expect(200, office.maintainer.revoke(lost))
+    anew = office.reviewer("replaced-reviewer")
+    expect(403, anew.send_rating(id_, "allow"), "that rating stands")
+    assert office.outcome(id_) == "block"
+    later = office.queue()
+    anew.rate(later, "block")
+    assert anew.rate(later, "allow")["outcome"] == "allow"
+
+
+def test_like_named_reviewers_of_an_earlier_release_cannot_change_each_others_ratings(office):
+    with office.registry.change(OPERATOR, None) as change:
+        made = [tokens.issue(change, name, "reviewer", "dwarfism") for name in ("Twin A", "twin a.")]
+    one, other = (Member(Person(office.site.http, each.token), "dwarfism") for each in made)
+    id_ = office.queue()
+    one.rate(id_, "block")
+    expect(403, other.send_rating(id_, "allow"), "tells you apart")
+
+
+@pytest.mark.parametrize(("shadow", "outcome"), [(False, "block"), (True, "allow")])
+def test_no_rating_allows_what_a_deciding_community_could_not_check(office, shadow, outcome):
+    made = office.prepare(decision="block")
+    down = {"status": "unavailable", "decision": None, "harms": [], "shadow": shadow}
+    made.verdict.communities[0] = made.verdict.communities[0].model_copy(update=down)
+    moderations.add(office.registry, ReviewSettings(), made)
+    rated = office.first.rate(made.verdict.id, "allow")
+    assert (rated["outcome"], rated["outage"]) == (outcome, not shadow)
+
+
+def test_an_allow_from_the_description_needs_one_of_the_whole_image(office):
+    still = office.queue()
+    expect(409, office.first.send_rating(still, "allow", basis="description"), "no description yet")
+    moving = office.queue(
+        image=clean_copy(encoded(scene(), "GIF", save_all=True, append_images=[scene(seed=9)]))
+    )
+    queue.save_description(office.registry, office.caller(office.first), "dwarfism", moving, "A lake.")
+    expect(409, office.first.send_rating(moving, "allow", basis="description"), "first frame only")
+    for id_ in (still, moving):
+        assert office.first.rate(id_, "block", basis="description")["outcome"] == "block"
 
 
 def test_ratings_given_at_once_are_all_counted(office, database):
@@ -82,17 +132,19 @@ def test_a_skip_is_the_raters_own(office):
 
 
 def test_asking_for_a_sighted_reviewer_holds_back_an_allow_from_the_description(office):
-    id_ = office.queue()
+    id_ = office.described()
     expect(204, office.first.do(id_, "ask-sighted"))
     assert (office.first.sees("sighted"), office.second.sees("sighted")) == ([], [id_])
     assert office.first.rate(id_, "allow", basis="description")["outcome"] == "pending"
     seen = office.second.rate(id_, "allow")
     assert (seen["outcome"], seen["shelf"]) == ("allow", "rated")
 
-    decided = office.queue()
+    expect(409, office.maintainer.do(id_, "ask-sighted"), "has rated it already")
+
+    decided = office.described()
     assert office.first.rate(decided, "allow", basis="description")["outcome"] == "allow"
     expect(204, office.first.do(decided, "ask-sighted"))
-    assert (office.outcome(decided), office.second.sees("sighted")) == ("allow", [decided])
+    assert (office.outcome(decided), office.second.sees("sighted")) == ("pending", [decided])
 
 
 def test_every_rater_reads_the_first_description(office):
@@ -136,11 +188,13 @@ STANDINGS = st.builds(
 )
 
 
-@given(st.dictionaries(st.sampled_from(["general", "one", "two"]), STANDINGS, min_size=1))
-def test_nothing_is_allowed_unless_every_deciding_community_rated_it_and_nobody_there_objects(standings):
-    outcome = rules.outcome({id_: rules.decided(each) for id_, each in standings.items()})
+@given(st.dictionaries(st.sampled_from(["general", "one", "two"]), STANDINGS, min_size=1), st.booleans())
+def test_nothing_is_allowed_unless_every_deciding_community_rated_it_and_nobody_there_objects(
+    standings, outage
+):
+    outcome = rules.outcome({id_: rules.decided(each) for id_, each in standings.items()}, outage=outage)
     voices = [{rating.decision for rating in each.ratings} for each in standings.values() if each.deciding]
     if outcome == "allow":
-        assert voices and all(said == {"allow"} for said in voices)
+        assert not outage and voices and all(said == {"allow"} for said in voices)
     if any("block" in said for said in voices):
         assert outcome == "block"

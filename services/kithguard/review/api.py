@@ -69,7 +69,7 @@ async def item_image(
 
 
 # These write with `read`, because nothing that they change is of interest to gateways.
-@ROUTES.declare("PUT", _ITEM + "/rating", roles=INSIDERS, takes=Rating)
+@ROUTES.declare("PUT", _ITEM + "/rating", roles=INSIDERS, takes=Rating, refusals=[409])
 async def rate_item(call: Call, community: CommunityId, moderation: ItemId) -> Item:
     """The caller's one rating. The reply shows the others'."""
     return await call.read(ratings.rate, community, moderation, await call.body(Rating, _RATING_BYTES))
@@ -80,7 +80,7 @@ async def skip_item(call: Call, community: CommunityId, moderation: ItemId) -> N
     await call.read(ratings.skip, community, moderation)
 
 
-@ROUTES.declare("POST", _ITEM + "/ask-sighted", roles=INSIDERS, status_code=204)
+@ROUTES.declare("POST", _ITEM + "/ask-sighted", roles=INSIDERS, status_code=204, refusals=[409])
 async def ask_sighted_reviewer(call: Call, community: CommunityId, moderation: ItemId) -> None:
     await call.read(ratings.ask_sighted, community, moderation)
 

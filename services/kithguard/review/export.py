@@ -13,6 +13,7 @@ from kithguard.core.verdict import CommunityResult
 from kithguard.datasets.cases import Case
 from kithguard.datasets.labelled_set import files_of
 from kithguard.datasets.tables import write_table
+from kithguard.registry import governance
 from kithguard.registry.examples import image_key
 from kithguard.registry.store import Store
 from kithguard.registry.tables import Record, examples
@@ -41,6 +42,8 @@ def as_csv(store: Store, caller: Caller, community: str) -> bytes:
 
 def write_labelled_set(store: Store, caller: Caller, community: str, file: IO[bytes]) -> None:
     """A zip file, of the ratings that can teach and whose image is still queued or was kept."""
+    with store.view(caller) as view:
+        governance.governed(view, community)
     with zipfile.ZipFile(file, "w") as archive:
         for name, content in files_of(_cases(store, _rows(store, caller, community))):
             archive.writestr(name, content)

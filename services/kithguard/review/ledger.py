@@ -8,7 +8,7 @@ import orjson
 from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from kithguard.core.ids import new_id
-from kithguard.core.verdict import CommunityResult
+from kithguard.core.verdict import CommunityResult, Verdict
 from kithguard.registry.store import Store
 from kithguard.registry.tables import Record
 from kithguard.review import rules
@@ -55,6 +55,12 @@ def result_of(entry: Record) -> CommunityResult | None:
     return CommunityResult.model_validate_json(entry.result) if entry.result else None
 
 
+def verdict_of(sql: Connection, item_id: str) -> Verdict:
+    return Verdict.model_validate_json(
+        sql.execute(select(items.c.verdict).filter_by(id=item_id)).scalar_one()
+    )
+
+
 def entries_of(sql: Connection, item_id: str) -> list[Record]:
     return list(sql.execute(select(entries).filter_by(item=item_id)))
 
@@ -66,16 +72,14 @@ def restate(sql: Connection, item_id: str, now: float) -> None:
     standings = {}
     for row in rows:
         own = [Rating(**each.answers) for each in given if each.community == row.community]
-        standing = rules.Standing(
-            row.cause, result_of(row), row.deciding, own, row.wants_sighted, row.decision
-        )
+        standing = rules.Standing(row.cause, result_of(row), row.deciding, own, row.wants_sighted)
         standings[row.community] = rules.decided(standing)
     shelves = rules.shelves(standings)
     for row in rows:
         new = standings[row.community]
         facts = {"decision": new.decision, "wants_sighted": new.wants_sighted, "raters": len(new.ratings)}
         shelve(sql, row, shelves[row.community], facts)
-    conclude(sql, item_id, rules.outcome(standings), now)
+    conclude(sql, item_id, rules.outcome(standings, outage=rules.had_outage(verdict_of(sql, item_id))), now)
 
 
 def shelve(sql: Connection, entry: Record, shelf: str, facts: Mapping[str, object]) -> None:

@@ -122,6 +122,8 @@ class Item(Summary):
     result: CommunityResult | None = Field(description="Null if this community did not check the image.")
     harms: list[Harm] = Field(description="The published guideline's, to choose from.")
     frames: int = Field(description="Of the stored image.")
+    unchecked_frames: bool = Field(description="The model checked only a sample of the frames.")
+    outage: bool = Field(description="Another community could not check it, so no rating can allow it.")
     description: str | None = Field(repr=False, description="Written by a model.")
     kept: bool
     mine: GivenRating | None

@@ -16,10 +16,9 @@ from kithguard.core.settings import ReviewSettings
 from kithguard.core.verdict import Verdict
 from kithguard.registry import versions
 from kithguard.registry.blobs import features_key
-from kithguard.registry.examples import image_key
 from kithguard.registry.store import Store, View, short_id
 from kithguard.registry.tables import Record, examples
-from kithguard.review import ledger, rules
+from kithguard.review import keeping, ledger, rules
 from kithguard.review.desk import Submission, unknown_moderation
 from kithguard.review.models import Moderation, Traces
 from kithguard.review.tables import entries, items, ratings, totals
@@ -84,6 +83,7 @@ def entry_rows(verdict: Verdict, now: float) -> Iterator[dict[str, Any]]:
             "cause": standing.cause,
             "deciding": standing.deciding,
             "wants_sighted": False,
+            "keep_waits": False,
             "raters": 0,
             "queued_at": now,
             "certainty": rules.certainty(standing.result),
@@ -119,13 +119,10 @@ def erase(store: Store, caller: Caller, item_id: str) -> Traces:
         ledger.lock(sql)
         item, _ = _find(sql, caller, item_id)
         files = [features_key(item.file_sha256), *filter(None, [item.file])]
-        made = examples.c.id.in_(select(ratings.c.example).filter_by(item=item_id))
-        for example in sql.execute(delete(examples).where(made).returning(examples)).all():
-            files.append(image_key(example.id))
-            detail = f"Removed the example {example.id}, because the moderation that it came from was erased."
-            change.record(example.community, "example-removed", detail)
         for file in files:
             ledger.discard(sql, file, change.now)
+        made = ratings.c.item == item_id
+        files += keeping.erase_examples(change, made, "the moderation that it came from was erased")
         remove(sql, item)
     ledger.clear_litter(store, only=files)
     return Traces(sha256=Verdict.model_validate_json(item.verdict).image.sha256, digests=item.digests)

@@ -143,12 +143,15 @@ def present(view: View, community: str, item_id: str) -> Item:
     rows = view.sql.execute(query).all()
     given = {row.person: GivenRating(**given_fields(row)) for row in rows}
     mine = given.pop(person(view.caller.name), None)
+    verdict = ledger.verdict_of(view.sql, item_id)
     return Item(
         **_summary(entry, entry),
         community=community,
         result=ledger.result_of(entry),
         harms=list(guideline_in_use(view, community)[1].harms),
         frames=entry.frames,
+        unchecked_frames=rules.has_unchecked_frames(verdict),
+        outage=rules.had_outage(verdict),
         description=entry.description,
         kept=any(row.kept for row in rows),
         mine=mine,

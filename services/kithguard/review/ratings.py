@@ -3,9 +3,11 @@
 from sqlalchemy import delete, insert, select, update
 
 from kithguard.core.access import Caller
-from kithguard.core.errors import InvalidRequest
+from kithguard.core.errors import Conflict, Forbidden, InvalidRequest
+from kithguard.registry import tokens
 from kithguard.registry.models import person
 from kithguard.registry.store import Store, View
+from kithguard.registry.tables import Record
 from kithguard.review import keeping, ledger, queue, rules
 from kithguard.review.models import Item, Profile, Rating
 from kithguard.review.tables import entries, profiles, ratings, skips
@@ -23,9 +25,12 @@ def rate(store: Store, caller: Caller, community: str, item_id: str, rating: Rat
             raise InvalidRequest(
                 f"{community} has no harm {unknown[0]}. It has: {', '.join(known) or 'none'}."
             )
+        _check_basis(entry, rating)
         labels = rules.labels(rating, guideline, ledger.result_of(entry))
         answers = rating.model_dump(include=set(Rating.model_fields), exclude_defaults=True)
         old = sql.execute(delete(ratings).filter_by(**key).returning(ratings)).first()
+        if old:
+            _check_own(view, old)
         row = insert(ratings).values(
             **key,
             rater=caller.name,
@@ -39,12 +44,13 @@ def rate(store: Store, caller: Caller, community: str, item_id: str, rating: Rat
         )
         dropped = keeping.follow(view, sql.execute(row.returning(ratings)).one())
         sql.execute(delete(skips).filter_by(**key))
-        ledger.restate(sql, item_id, view.now)
+        dropped += _restate(view, item_id)
         item = queue.present(view, community, item_id)
     if dropped:
         ledger.clear_litter(store, only=dropped)
-    if item.kept and not (old and old.example):
-        keeping.add_examples(store, caller, community, item_id, again=False)
+    follows = (item.kept or entry.keep_waits) and not (old and old.example)
+    if follows and keeping.add_examples(store, caller, community, item_id, again=False):
+        item = item.model_copy(update={"kept": True})
     return item
 
 
@@ -59,8 +65,15 @@ def ask_sighted(store: Store, caller: Caller, community: str, item_id: str) -> N
     with ledger.writing(store) as sql:
         view = View(sql, caller, store.clock())
         _skip(view, community, item_id)
+        given = sql.scalars(select(ratings.c.answers).filter_by(item=item_id, community=community)).all()
+        if any(Rating(**answers).basis == "image" for answers in given):
+            raise Conflict(
+                "A sighted reviewer has rated it already. You can add your own rating, or skip it."
+            )
         sql.execute(update(entries).filter_by(item=item_id, community=community).values(wants_sighted=True))
-        ledger.restate(sql, item_id, view.now)
+        dropped = _restate(view, item_id)
+    if dropped:
+        ledger.clear_litter(store, only=dropped)
 
 
 def profile(store: Store, caller: Caller, community: str) -> Profile:
@@ -79,6 +92,37 @@ def set_profile(store: Store, caller: Caller, community: str, stated: Profile) -
         if stated.groups:
             sql.execute(insert(profiles).values(**key, groups=stated.groups))
     return stated
+
+
+def _check_basis(entry: Record, rating: Rating) -> None:
+    if (rating.decision, rating.basis) != ("allow", "description"):
+        return
+    if entry.frames > 1:
+        raise Conflict(
+            "A description is of the first frame only, so it cannot allow an animation. "
+            "Judge it from the image, or ask a sighted reviewer."
+        )
+    if not entry.description:
+        raise Conflict(
+            "It has no description yet to allow it from. "
+            "Have it described in the console, judge it from the image, or ask a sighted reviewer."
+        )
+
+
+def _check_own(view: View, old: Record) -> None:
+    """Whoever invites a name anew holds its token, and like names may predate the rule against them."""
+    namesake = view.caller.role == "reviewer" and old.rater != view.caller.name
+    if namesake or old.rated_at < tokens.last_invited(view):
+        raise Forbidden(
+            f"{old.rater} rated it with another invitation's token, so that rating stands. "
+            "If that is not you, ask a maintainer for a token in a name that tells you apart."
+        )
+
+
+def _restate(view: View, item_id: str) -> list[str]:
+    """Returns the files that this discards."""
+    ledger.restate(view.sql, item_id, view.now)
+    return keeping.erase_withheld(view, item_id)
 
 
 def _key(caller: Caller, community: str, item_id: str) -> dict[str, str]:

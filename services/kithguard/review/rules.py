@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from kithguard.core import limits
 from kithguard.core.guideline import Guideline
 from kithguard.core.verdict import CommunityResult, HarmResult, Verdict
 from kithguard.review.models import Cause, Outcome, Rating, Ruling
@@ -39,14 +40,23 @@ def audience(verdict: Verdict) -> dict[str, Standing]:
     return found
 
 
+def had_outage(verdict: Verdict) -> bool:
+    """A community that decides could not check the image. Only a `block` is given despite that."""
+    return any(result.status == "unavailable" and not result.shadow for result in verdict.communities)
+
+
+def has_unchecked_frames(verdict: Verdict) -> bool:
+    """A verdict does not count distinct frames, so this also holds if exactly the limit were repeated."""
+    return limits.FRAMES_CHECKED <= verdict.image.frames_checked < verdict.image.frames
+
+
 def decided(standing: Standing) -> Standing:
     """One person's block stands against any number of allows."""
     wants_sighted = standing.wants_sighted and all(each.basis != "image" for each in standing.ratings)
     decision: Ruling | None = None
     if any(each.decision == "block" for each in standing.ratings):
         decision = "block"
-    # Asking for a sighted reviewer holds back an allow, and does not take back one that was given.
-    elif standing.ratings and (not wants_sighted or standing.decision == "allow"):
+    elif standing.ratings and not wants_sighted:
         decision = "allow"
     return replace(standing, decision=decision, wants_sighted=wants_sighted)
 
@@ -56,10 +66,11 @@ def shelves(standings: Mapping[str, Standing]) -> dict[str, str]:
     return {id_: "held" if hidden and id_ != GENERAL else _shelf(each) for id_, each in standings.items()}
 
 
-def outcome(standings: Mapping[str, Standing]) -> Outcome:
+def outcome(standings: Mapping[str, Standing], *, outage: bool) -> Outcome:
     decisions = {each.decision for each in standings.values() if each.deciding}
     if decisions == {"allow"}:
-        return "allow"
+        # Nobody has spoken for the community that could not check it, so the verdict stands.
+        return "block" if outage else "allow"
     general = standings.get(GENERAL)
     # The others will never see it, so their flags cannot be cleared.
     withheld = general and general.decision and _is_sexual(general)

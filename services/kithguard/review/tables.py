@@ -57,6 +57,8 @@ entries = Table(
     Column("deciding", Boolean, nullable=False),
     Column("decision", Text),
     Column("wants_sighted", Boolean, nullable=False),
+    # It was kept, and a changed rating took its last example. The next rating that can teach makes one.
+    Column("keep_waits", Boolean, nullable=False),
     Column("raters", Integer, nullable=False),
     # Were the order that of `item` alone, PostgreSQL would walk the primary key past every other shelf.
     Column("queued_at", Double, nullable=False),

@@ -35,7 +35,8 @@ def upgrade() -> None:
         _belongs("entries", "item", "review_items.id"),
         *_required(community=sa.Text, shelf=sa.Text, cause=sa.Text, deciding=sa.Boolean),
         *_optional(decision=sa.Text),
-        *_required(wants_sighted=sa.Boolean, raters=sa.Integer, queued_at=sa.Double, certainty=sa.Double),
+        *_required(wants_sighted=sa.Boolean, keep_waits=sa.Boolean),
+        *_required(raters=sa.Integer, queued_at=sa.Double, certainty=sa.Double),
         *_optional(result=sa.Text),
     )
     _table(
