@@ -32,7 +32,7 @@ class Queue:
         )
         self.visitor: Visitor = site.visitor(site.with_maintainers(1)[0])
         ids = fill(site.registry, "deaf", count)
-        self.rating = {"form_key": self.visitor.form_key(), "decision": "allow"}
+        self.rating = {"form_key": self.visitor.form_key(), "decision": "allow", "basis": "image"}
         review = f"{DEAF}/review"
         for id_ in ids[:RATED]:
             self.visitor.post(f"{review}/{id_}", self.rating)

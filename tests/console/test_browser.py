@@ -151,7 +151,10 @@ def test_a_reviewer_is_looked_after(server, someone):
     item = page.url
     reviewer.hears("The description is ready.")
     page.keyboard.type("vb")
-    page.clock.fast_forward("20:01")
+    # A long look at one image is no break.
+    page.clock.fast_forward("12:00")
+    page.reload()
+    page.clock.fast_forward("08:01")
     reviewer.hears("please take a break")
     assert page.url == item
     assert not [url for url in asked if "clear=" in url]

@@ -2,13 +2,17 @@ import csv
 import io
 import zipfile
 
+import pytest
 from PIL import Image, ImageStat
 
 from kithguard.core.access import Caller
-from kithguard.review import export
+from kithguard.core.intake.clean_copy import clean_copy
+from kithguard.core.settings import ReviewSettings
+from kithguard.review import export, moderations
 from tests.console.visitors import DEAF, enqueue, says
 from tests.registry.harness import HOME, Person, expect, png
 from tests.support.moderators import encoded
+from tests.support.queues import result_of, submission
 
 REVIEW = f"{DEAF}/review"
 
@@ -54,7 +58,10 @@ def test_one_bad_file_does_not_lose_the_others(person, maintainer):
 def test_relabelling_keeps_a_label_that_the_form_does_not_show(person, maintainer):
     example = expect(201, person.add_example(png(), {"misplaced-aid": True}))["id"]
     person.release(harms=[{"id": "pity", "title": "Pity", "questions": [{"ask": "Is it?", "safe": "no"}]}])
-    says(maintainer.submit(f"{DEAF}/examples/{example}", {"label-pity": "no"}), 200, "The labels are saved")
+    page = f"{DEAF}/examples/{example}"
+    says(maintainer.submit(page, {"label-pity": "no"}), 400, "Labels from a description are not saved")
+    assert examples_of(person)[0]["labels"] == {"misplaced-aid": True}
+    says(maintainer.submit(page, {"label-pity": "no", "basis": "image"}), 200, "The labels are saved")
     assert examples_of(person)[0]["labels"] == {"misplaced-aid": True, "pity": False}
     says(maintainer.post(f"{DEAF}/examples/{example}/erase"), 200, "erased")
     assert examples_of(person) == []
@@ -78,6 +85,19 @@ def test_every_frame_of_an_animation_is_shown(person, maintainer):
     example = expect(201, person.add_example(animation, {"misplaced-aid": True}))["id"]
     shown = Image.open(io.BytesIO(maintainer.get(f"{DEAF}/examples/{example}/image?clear=1").content))
     assert shown.getchannel("R").getextrema()[1] > 200
+
+
+def test_a_long_animation_is_shown_whole_with_a_warning_to_those_who_flagged_it(site, reviewer):
+    first, *rest = (Image.new("RGB", (16, 16), (6 * number, 0, 0)) for number in range(40))
+    animation = clean_copy(encoded(first, "PNG", save_all=True, append_images=rest))
+    made = submission(result_of(site.registry, "deaf", {"misplaced-aid": 0.9}), image=animation)
+    made.verdict.image.frames, made.verdict.image.frames_checked = 40, 16
+    moderations.add(site.registry, ReviewSettings(), made)
+    item = f"{REVIEW}/{made.verdict.id}"
+    assert "A misplaced hearing aid. This animation is too long to check whole" in reviewer.read(item).words
+    sheet = Image.open(io.BytesIO(reviewer.get(f"{item}/image?clear=1").content))
+    reds = [sheet.getpixel((x, y))[0] for y in range(8, sheet.height, 16) for x in range(8, sheet.width, 16)]
+    assert reds == pytest.approx(range(0, 240, 6), abs=5)
 
 
 def test_another_communitys_images_stay_closed(site, person):
@@ -115,7 +135,7 @@ def test_raters_see_each_others_answers_only_after_their_own(site, reviewer, mai
     item = f"{REVIEW}/{enqueue(site)}"
     reviewer.post(item, {"decision": "block", "comment": "It mocks us"})
     assert "It mocks us" not in maintainer.read(item).words
-    maintainer.post(item, {"decision": "allow"})
+    maintainer.post(item, {"decision": "allow", "basis": "image"})
     assert "It mocks us" in maintainer.read(item).words
     assert "Disputed 1" in maintainer.read(REVIEW).words
 
@@ -137,6 +157,10 @@ def test_skipping_and_asking_for_sight_move_on(site, reviewer, maintainer):
     assert reviewer.post(f"{REVIEW}/{first}/skip").url.path == f"{REVIEW}/{second}"
     assert reviewer.post(f"{REVIEW}/{second}/sighted").url.path == f"{REVIEW}/{third}"
     assert second in maintainer.get(f"{REVIEW}?list=sighted").text
+
+
+def test_an_admin_downloads_no_images_of_a_community_that_has_maintainers(site, person):
+    says(site.visitor(site.admin).get(f"{REVIEW}/labelled-set.zip"), 403, "has maintainers")
 
 
 def test_ratings_download_with_their_words_as_text(site, maintainer):

@@ -9,7 +9,7 @@ from kithguard.core.access import Caller
 from kithguard.core.errors import Forbidden
 from kithguard.core.guideline import Guideline
 from kithguard.registry import communities, governance, tables, versions
-from kithguard.registry.models import Proposal, Status
+from kithguard.registry.models import Proposal, Status, VersionSummary
 from kithguard.registry.store import Store, View
 
 
@@ -34,6 +34,10 @@ class Place:
     def requests(self) -> list[Proposal]:
         """What waits for a second voice, apart from drafts."""
         return [each for each in self.status.waiting if not each.wording.startswith("publish ")]
+
+    def is_open(self, version: VersionSummary) -> bool:
+        """Whether it is a draft that can still be published."""
+        return version.state == "draft" and version.base == self.status.version
 
 
 def address(community: str) -> str:

@@ -19,7 +19,7 @@ PAGES = Pages()
 async def overview(visit: Visit) -> Response:
     place = visit.place
     history = await visit.read(versions.history, place.id)
-    drafts = [each for each in history if each.state == "draft" and each.base == place.status.version]
+    drafts = [each for each in history if place.is_open(each)]
     version = await visit.read(versions.show, place.id, place.version)
     return visit.page("overview", drafts=drafts[::-1], version=version)
 

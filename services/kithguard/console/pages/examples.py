@@ -67,6 +67,10 @@ async def show(visit: Visit) -> Response:
 @PAGES.post(_EXAMPLE, roles=STEWARDS, back=show)
 async def relabel(visit: Visit) -> Response:
     example = await visit.read(examples.show, visit.place.id, visit.path("example"))
+    if visit.form.text("basis") != "image":
+        raise Mistakes(
+            {"basis": "Labels from a description are not saved. Look at the image, or ask someone who can."}
+        )
     labels = await _labels(visit, example.labels)
     await visit.read(examples.relabel, visit.place.id, example.id, labels, None)
     return visit.go(f"{visit.place.url}/examples/{example.id}", "The labels are saved.")
@@ -95,7 +99,7 @@ async def known_harms(visit: Visit) -> dict[str, Harm]:
     place = visit.place
     newest = (await visit.read(versions.history, place.id))[-1]
     harms = {harm.id: harm for harm in place.guideline.harms}
-    if newest.version != place.version and newest.base == place.status.version:
+    if newest.version != place.version and place.is_open(newest):
         drafted = await visit.read(versions.show, place.id, newest.version)
         harms |= {harm.id: harm for harm in drafted.guideline.harms}
     return harms

@@ -21,7 +21,7 @@ _LISTED = 10
 async def training(visit: Visit) -> Response:
     place = visit.place
     history = await visit.read(versions.history, place.id)
-    drafts = [each for each in history if each.state == "draft" and each.base == place.status.version]
+    drafts = [each for each in history if place.is_open(each)]
     return visit.page(
         "training",
         version=await visit.read(versions.show, place.id, place.version),

@@ -100,18 +100,17 @@ async function copy(button) {
   }
 }
 
-// The clock starts again after a break of five minutes.
+// The clock starts again after five minutes away from the images.
 function remindOfBreaks(reminder) {
   const now = Date.now();
   const clock = JSON.parse(sessionStorage.reviewing ?? "{}");
-  const since = now - clock.last < 5 * 60_000 ? clock.since : now;
-  const note = (start) => (sessionStorage.reviewing = JSON.stringify({ since: start, last: Date.now() }));
+  let since = now - clock.last < 5 * 60_000 ? clock.since : now;
   const remind = () => {
     reminder.hidden = false;
     say(words(reminder));
-    note(Date.now());
+    since = Date.now();
   };
-  note(since);
+  addEventListener("pagehide", () => (sessionStorage.reviewing = JSON.stringify({ since, last: Date.now() })));
   setTimeout(remind, since + reminder.dataset.breakAfter * 60_000 - now);
 }
 

@@ -33,8 +33,8 @@ def copy_memory(pixels: int) -> int:
     return 12 * min(pixels, _ALL_FRAMES_PIXELS)
 
 
-def clean_copy(data: bytes) -> bytes:
-    """What a viewer shows: a JPEG or, with every frame of an animation, a WebP."""
+def every_frame(data: bytes) -> tuple[list[Image.Image], Tile]:
+    """What a viewer shows, without a frame that repeats the one before it, and the size that they fit."""
     frames, last = [], None
     with opened(data) as source:
         fit = _Fit(_LONGEST_SIDE, pixels=_ALL_FRAMES_PIXELS // len(source.sizes))
@@ -42,6 +42,12 @@ def clean_copy(data: bytes) -> bytes:
             if (frame := render(view, fit)) != last:
                 frames.append(Image.frombytes("RGB", frame.size, frame.rgb))
             last = frame
+    return frames, fit
+
+
+def clean_copy(data: bytes) -> bytes:
+    """What a viewer shows: a JPEG or, with every frame of an animation, a WebP."""
+    frames, fit = every_frame(data)
     if len(frames) == 1:
         return as_jpeg(frames[0])
     # A file's pages may differ in size, and a WebP's frames may not.
