@@ -128,6 +128,16 @@ def test_qwen_writes_what_stock_transformers_writes(qwen, qwen_folder):
     assert qwen.generate(frame, "Describe it.", 12) == tokenizer.decode(written).strip()
 
 
+async def test_the_default_model_gives_a_question_the_same_answer_in_any_company(real_engine):
+    if real_engine.model.dtype == torch.bfloat16:
+        pytest.skip("bfloat16's answers vary a little with their company")
+    frame = photo_frame((512, 512))
+    (together,) = await real_engine.ask([Look(frame, QUESTIONS)])
+    alone = await real_engine.ask([Look(frame, (question,)) for question in QUESTIONS[:2]])
+    assert alone == [[pytest.approx(answer, abs=1e-4)] for answer in together[:2]]
+    assert together[0] < 0 < together[1]
+
+
 async def test_the_default_model_describes_a_photo_and_stops_by_itself(real_engine):
     text = await real_engine.generate(photo_frame((512, 512)), "Describe this image in five words.", 40)
     assert text.endswith(".") and "<" not in text

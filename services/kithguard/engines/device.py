@@ -17,6 +17,8 @@ def choose_int8(settings: ModelSettings, device: torch.device, *, proven: bool) 
     possible = device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx2"))
     if settings.dtype == "int8" and not possible:
         raise InvalidRequest("--dtype int8 needs --device cpu, on an x86 processor with AVX2.")
+    if settings.dtype == "auto":
+        return proven and possible and choose_dtype(settings, device) == torch.float32
     return settings.dtype == "int8"
 
 

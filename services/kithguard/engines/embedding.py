@@ -15,6 +15,7 @@ from kithguard.core.settings import DEFAULT_EMBEDDER, ModelSettings
 from kithguard.engines.device import choose_device, choose_dtype, choose_int8
 from kithguard.engines.int8 import quantize
 from kithguard.engines.model_files import fingerprint, model_folder
+from kithguard.engines.quiet import silence_transformers
 
 
 class Embedder:
@@ -33,6 +34,7 @@ class Embedder:
         # Changes whenever the same frame could get another vector.
         self.revision = f"{fingerprint(folder)}:{torch.int8 if int8 else self.dtype}"
 
+        silence_transformers()
         network: Any = transformers.AutoModel.from_pretrained(folder, dtype=self.dtype, use_safetensors=True)
         del network.text_model
         if int8:

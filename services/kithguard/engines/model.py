@@ -23,6 +23,7 @@ from kithguard.engines.int8 import quantize, unrounded
 from kithguard.engines.lora import LoraSwitch
 from kithguard.engines.model_files import DEFAULT_MODEL, fingerprint, model_folder
 from kithguard.engines.prompts import Prompts, Row
+from kithguard.engines.quiet import silence_transformers
 from kithguard.engines.weights import weights_mark
 
 _TOKENS_A_PASS = 8192
@@ -191,8 +192,7 @@ class YesNoModel:
 
 
 def load_network(folder: str, dtype: torch.dtype | str) -> Any:
-    transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-    transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+    silence_transformers()
     return transformers.AutoModelForImageTextToText.from_pretrained(
         folder, dtype=dtype, use_safetensors=True, attn_implementation="sdpa"
     )
