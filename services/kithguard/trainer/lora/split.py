@@ -38,7 +38,8 @@ def split(cases: Sequence[Case], seed: int) -> Parts:
     # If the set leaves none to spare, some of its training cases must do the choosing and measuring.
     if not unmarked:
         train, unmarked = [], train
-    groups, choosing = defaultdict(list), {case.kin for case in val}
+    groups: dict[str, list[Case]] = defaultdict(list)
+    choosing = {case.kin for case in val}
     for case in unmarked:
         # Kin of those that choose must not measure.
         (train if case.kin in choosing else groups[case.kin]).append(case)
