@@ -128,6 +128,14 @@ def test_publishing_still_needs_a_second_maintainer(direct, engine, tmp_path, to
         first.run(f"{TRAIN} --publish")
 
 
+@pytest.fixture(autouse=True)
+def interruptible():
+    """A shell's background job ignores Ctrl-C, and so would the commands that it starts."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
 def test_ctrl_c_cancels_a_job_on_the_data_folder(direct, engine):
     def interrupt(frame, question):
         signal.raise_signal(signal.SIGINT)

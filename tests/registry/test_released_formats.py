@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -33,7 +34,8 @@ def copy_to_postgres(source, target):
         command.upgrade(alembic, old.scalar(text("SELECT version_num FROM alembic_version")))
         (schema := MetaData()).reflect(new)
         for table in schema.sorted_tables:
-            if table.name in ("state", "alembic_version"):
+            # The migrations put a first row in some.
+            if new.execute(select(table)).first():
                 new.execute(delete(table))
             if rows := old.execute(select(table)).mappings().all():
                 new.execute(insert(table), [dict(row) for row in rows])
@@ -56,6 +58,8 @@ def test_a_released_store_opens_whole(release, settings):
     restore(release, settings)
     then = json.loads((release / "replies.json").read_text(encoding="utf-8"))
     with Site(settings) as site:
+        # Queued images expire.
+        site.later = then.get("written_at", time.time()) - time.time()
         for path, reply in then["replies"].items():
             assert holds(expect(200, site.admin.get(path)), reply), path
         (example,) = then["replies"][f"{HOME}/examples"]
