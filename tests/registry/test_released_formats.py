@@ -12,7 +12,7 @@ from alembic import command, config
 from sqlalchemy import MetaData, create_engine, delete, insert, select, text
 
 from kithguard.registry.database import Database
-from tests.registry.harness import HOME, Person, Site, expect, png
+from tests.registry.harness import HOME, Person, Site, expect
 
 RELEASES = sorted((Path(__file__).parent / "released").iterdir())
 every_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
@@ -63,7 +63,8 @@ def test_a_released_store_opens_whole(release, settings):
         for path, reply in then["replies"].items():
             assert holds(expect(200, site.admin.get(path)), reply), path
         (example,) = then["replies"][f"{HOME}/examples"]
-        assert site.registry.blobs.get(f"examples/{example['id']}") == png()
+        key = f"examples/{example['id']}"
+        assert site.registry.blobs.get(key) == (release / "blobs" / key).read_bytes()
         # Its approvals are bound to a content hash, which must not have changed.
         assert expect(200, Person(site.http, then["maintainer_token"]).publish(3))["state"] == "published"
 
