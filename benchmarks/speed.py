@@ -25,6 +25,7 @@ from benchmarks.paper_vqa import MAX_NEW_TOKENS, ONE_PROMPT, QUESTIONS, SAFE_ANS
 from kithguard.core.intake import decode_image
 from kithguard.core.settings import ModelSettings
 from kithguard.engines.base import Look
+from kithguard.engines.device import choose_dtype
 from kithguard.engines.model import YesNoModel
 from kithguard.engines.model_files import DEFAULT_MODEL, model_folder
 from kithguard.evaluation.prompts import parse_answers
@@ -97,12 +98,13 @@ class Paper:
 
 
 def measure_look(settings):
-    """The operations in one look, and the model's tile, floating-point format and device."""
+    """The operations in one look, and the model's tile, quickest floating-point format and device."""
     model = YesNoModel(settings)
     first, second = (decode_image(encoded(fresh_image(seed)), model.info.tile).frames[0] for seed in (0, 1))
     model.ask([Look(first, QUESTIONS[:1])])
     print(f"{model.info.name}, {'int8' if model.int8 else model.dtype}, {torch.get_num_threads()} threads")
-    return count_operations(model, [Look(second, QUESTIONS)]), model.info.tile, model.dtype, model.device
+    dtype = choose_dtype(ModelSettings(), model.device) if model.int8 else model.dtype
+    return count_operations(model, [Look(second, QUESTIONS)]), model.info.tile, dtype, model.device
 
 
 def report_speed(methods, paper, count):
@@ -150,7 +152,7 @@ def report_f1(methods, labels, count):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=DEFAULT_MODEL, help="a SmolVLM model")
-    parser.add_argument("--dtype", default="auto", help="Kithguard's; int8 leaves the paper's in float32")
+    parser.add_argument("--dtype", default="auto", help="beside int8, the paper's is the quicker float")
     parser.add_argument("--images", type=int, default=3, help="fresh 1024×1024 images to time")
     parser.add_argument("--labelled", type=Path, help=f"a labels.jsonl for {' and '.join(HARMS)}")
     parser.add_argument("--sample", type=int, default=12)

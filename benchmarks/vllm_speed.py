@@ -17,6 +17,7 @@ from functools import partial
 from statistics import mean
 
 import httpx
+import torch
 
 from benchmarks.images import encoded, fresh_image
 from benchmarks.paper_vqa import MAX_NEW_TOKENS, ONE_PROMPT, QUESTIONS
@@ -24,6 +25,7 @@ from benchmarks.speed import kithguard
 from kithguard.core.intake import decode_image
 from kithguard.core.settings import ModelSettings
 from kithguard.engines.base import Look
+from kithguard.engines.device import choose_dtype
 from kithguard.engines.model_files import DEFAULT_MODEL
 from kithguard.engines.vllm import VllmEngine
 from kithguard.engines.vllm.protocol import conversations
@@ -136,7 +138,10 @@ async def main():
     print("|---|--:|--:|--:|--:|")
     ours = await measure_serve(arguments)
     # As `kithguard vllm` starts it: the smallest blocks, the prefix cache, every core, and no adapters.
-    starting = real_vllm(ModelSettings(arguments.model, resolution=arguments.resolution), arguments.flags)
+    dtype = str(choose_dtype(ModelSettings(), torch.device("cpu"))).removeprefix("torch.")
+    print(f"| vLLM, in {dtype} | | | | |")
+    settings = ModelSettings(arguments.model, resolution=arguments.resolution, dtype=dtype)
+    starting = real_vllm(settings, arguments.flags)
     with contextlib.nullcontext(arguments.url) if arguments.url else starting as url:
         rates = await measure_vllm(url, arguments)
     print(f"\n{SERVE} does {ours / max(rates.values()):.2f}× vLLM's best.")

@@ -110,6 +110,19 @@ def test_no_question_or_request_moves_anothers_score(small, questions, adapted, 
     assert together[:3] == pytest.approx(alone, abs=1e-5)
 
 
+@pytest.mark.parametrize("build", [tiny_qwen, tiny_llava, tiny_smolvlm])
+def test_attending_head_by_head_stays_near_float32(tmp_path, monkeypatch, build):
+    folder, answers = build(tmp_path), []
+    for dtype, by_head in (("float32", True), ("int8", False), ("int8", True)):
+        monkeypatch.setattr("kithguard.engines.model.attends_by_head", lambda _, by_head=by_head: by_head)
+        model = in_format(folder, dtype)
+        answers.append(np.array(model.ask([Look(photo_frame(model.info.tile.size_for(4, 3)), QUESTIONS)])))
+    exact, fused, by_head = answers
+    assert abs(by_head - exact).max() < 3 * abs(fused - exact).max()
+    # Qwen's tower has attention of its own.
+    assert (by_head == fused).all() == (build is tiny_qwen)
+
+
 def test_a_model_for_training_is_never_in_int8(tmp_path):
     model = in_format(tiny_smolvlm(tmp_path), "int8", trainable=True)
     weight = model.network.get_decoder().layers[0].mlp.up_proj.weight.requires_grad_()
@@ -132,13 +145,14 @@ def test_vectors_stay_near_float32_and_ignore_their_neighbours(tmp_path):
     [
         ("auto", True, ["avx2"], True),
         ("auto", False, ["avx2"], False),
-        ("auto", True, ["avx2", "avx512_bf16"], False),
+        ("auto", True, ["avx2", "avx512_bf16"], True),
+        ("auto", True, ["avx2", "avx512_bf16", "amx_bf16"], False),
         ("auto", True, [], False),
         ("float32", True, ["avx2"], False),
         ("int8", False, ["avx2", "avx512_bf16"], True),
     ],
 )
-def test_int8_replaces_float32_unasked_only_in_a_proven_model(monkeypatch, dtype, proven, features, expected):
+def test_int8_is_used_unasked_only_in_a_proven_model(monkeypatch, dtype, proven, features, expected):
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(features, True))
     assert choose_int8(ModelSettings(dtype=dtype), CPU, proven=proven) == expected
 

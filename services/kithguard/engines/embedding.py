@@ -29,8 +29,8 @@ class Embedder:
             raise InvalidRequest(f"{name} is not a SigLIP or CLIP model.")
         self.name = name
         self.device = choose_device(settings)
-        self.dtype = choose_dtype(settings, self.device)
         int8 = choose_int8(settings, self.device, proven=name == DEFAULT_EMBEDDER)
+        self.dtype = torch.float32 if int8 else choose_dtype(settings, self.device)
         # Changes whenever the same frame could get another vector.
         self.revision = f"{fingerprint(folder)}:{torch.int8 if int8 else self.dtype}"
 

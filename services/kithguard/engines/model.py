@@ -17,13 +17,14 @@ from kithguard.core.settings import ModelSettings
 from kithguard.engines.attention import History, PackedAttention, Rows
 from kithguard.engines.base import NO_WORDS, YES_WORDS, Adapter, Look, ModelInfo
 from kithguard.engines.decoder import decode
-from kithguard.engines.device import choose_device, choose_dtype, choose_int8
+from kithguard.engines.device import attends_by_head, choose_device, choose_dtype, choose_int8
 from kithguard.engines.families import FAMILIES
 from kithguard.engines.int8 import quantize, unrounded
 from kithguard.engines.lora import LoraSwitch
 from kithguard.engines.model_files import DEFAULT_MODEL, fingerprint, model_folder
 from kithguard.engines.prompts import Prompts, Row
 from kithguard.engines.quiet import silence_transformers
+from kithguard.engines.vision_attention import BY_HEAD
 from kithguard.engines.weights import weights_mark
 
 _TOKENS_A_PASS = 8192
@@ -46,8 +47,8 @@ class YesNoModel:
         if kind not in FAMILIES:
             raise InvalidRequest(f"{name} is not a SmolVLM, Qwen2.5-VL or LLaVA-OneVision model.")
         self.device = choose_device(settings)
-        self.dtype = choose_dtype(settings, self.device)
         self.int8 = not trainable and choose_int8(settings, self.device, proven=name == DEFAULT_MODEL)
+        self.dtype = torch.float32 if self.int8 else choose_dtype(settings, self.device)
         # Layers that are bound for int8 are not widened first.
         network = load_network(str(folder), "auto" if self.int8 else self.dtype)
         self.network = network.requires_grad_(False).to(self.device)
@@ -57,6 +58,8 @@ class YesNoModel:
             quantize(self._family.layers)
             quantize(self._language.layers)
             _widen_the_rest(network)
+        if (self.int8 or self.dtype == torch.bfloat16) and attends_by_head(self.device):
+            network.set_attn_implementation({"vision_config": BY_HEAD})
         if self.device.type == "cuda":
             # cuDNN builds a plan for each new shape, and shapes change with every batch and guideline.
             torch.backends.cuda.enable_cudnn_sdp(False)
