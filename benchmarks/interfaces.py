@@ -200,6 +200,8 @@ def serving(bench):
 
 
 def commands(bench, files, examples):
+    # `serving` appoints a maintainer, after which only they may train.
+    bench.env["KITHGUARD_DATA_DIR"] = str(bench.folder / "commands")
     (folder := bench.folder / "files").mkdir()
     for number in range(files):
         (folder / f"{number}.jpg").write_bytes(fresh(1024, "JPEG"))
