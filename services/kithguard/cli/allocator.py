@@ -1,7 +1,10 @@
-"""Tunes glibc's heap to what a process does."""
+"""Tunes glibc's heap and Python's collector to what a process does."""
 
 import ctypes
+import gc
+import importlib
 import platform
+import sys
 
 _M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
 _MIB = 2**20
@@ -16,6 +19,17 @@ def keep_working_memory() -> None:
     """By default glibc gives a layer's buffers back as they are freed, and the next layer faults them in."""
     # A pad of 64 MiB or more would stop it from ever giving back what a large image took.
     _tune({_M_MMAP_THRESHOLD: 32 * _MIB, _M_TRIM_THRESHOLD: 64 * _MIB, _M_TOP_PAD: 48 * _MIB})
+
+
+def import_for_good(module: str) -> None:
+    """torch and transformers make half a million objects, which every full collection would walk."""
+    if module not in sys.modules:
+        gc.disable()
+        try:
+            importlib.import_module(module)
+            gc.freeze()
+        finally:
+            gc.enable()
 
 
 def _tune(parameters: dict[int, int]) -> None:

@@ -1,5 +1,6 @@
 """The `kithguard` command. Commands import what they need when they run, so that --help is quick."""
 
+import gc
 import sys
 import traceback
 
@@ -49,3 +50,6 @@ def main() -> None:
     except Exception:  # exit code 1 means "review or block", so a crash must not use it
         traceback.print_exc()
         sys.exit(2)
+    finally:
+        # With a model loaded, Python's last collections take a second, to free what the system will anyway.
+        gc.freeze()
