@@ -14,6 +14,8 @@ from pathlib import Path
 from statistics import median
 
 from kithguard.core.settings import StoreSettings
+from kithguard.registry.tokens import authenticate
+from kithguard.review import queue
 from tests.console.visitors import DEAF, Console, Visitor
 from tests.registry.harness import ADMIN
 from tests.support.moderators import ScriptedEngine
@@ -21,6 +23,7 @@ from tests.support.queues import fill
 
 SMALL = 100
 RATED = 20
+STEP = 50
 REPEATS = 30
 
 
@@ -30,16 +33,21 @@ class Queue:
         site = stack.enter_context(
             Console(StoreSettings(data_dir=folder, admin_token=ADMIN), ScriptedEngine())
         )
-        self.visitor: Visitor = site.visitor(site.with_maintainers(1)[0])
+        (maintainer,) = site.with_maintainers(1)
+        self.visitor: Visitor = site.visitor(maintainer)
+        caller = authenticate(site.registry, maintainer.token)
         ids = fill(site.registry, "deaf", count)
         self.rating = {"form_key": self.visitor.form_key(), "decision": "allow", "basis": "image"}
         review = f"{DEAF}/review"
         for id_ in ids[:RATED]:
             self.visitor.post(f"{review}/{id_}", self.rating)
+        halfway = None
+        for _ in range(count // 2 // STEP):
+            halfway = queue.page(site.registry, caller, "deaf", after=halfway, limit=STEP).next
         self.paths = {
             "The queue, oldest first": review,
             "The queue, by what teaches most": f"{review}?order=teaching",
-            "The queue, halfway down": f"{review}?after={ids[count // 2]}",
+            "The queue, halfway down": f"{review}?after={halfway}",
             "One's own ratings": f"{review}?list=mine",
             "The rating form": f"{review}/{ids[-1]}",
             "Rating, and the next image": f"{review}/{ids[-2]}",
@@ -67,7 +75,7 @@ def main() -> None:
         )
         print("|---|---|---|---|---|")
         for name in queues[0].paths:
-            rounds = [[queue.time(name) for queue in queues] for _ in range(REPEATS)]
+            rounds = [[each.time(name) for each in queues] for _ in range(REPEATS)]
             (few, many), (few_cpu, many_cpu) = (
                 [median(each[size][clock] for each in rounds) for size in (0, 1)] for clock in (0, 1)
             )
