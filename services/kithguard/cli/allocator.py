@@ -1,8 +1,9 @@
-"""Tunes glibc's heap and Python's collector to what a process does."""
+"""Tunes glibc's heap, oneDNN's caches and Python's collector to what a process does."""
 
 import ctypes
 import gc
 import importlib
+import os
 import platform
 import sys
 
@@ -19,6 +20,12 @@ def keep_working_memory() -> None:
     """By default glibc gives a layer's buffers back as they are freed, and the next layer faults them in."""
     # A pad of 64 MiB or more would stop it from ever giving back what a large image took.
     _tune({_M_MMAP_THRESHOLD: 32 * _MIB, _M_TRIM_THRESHOLD: 64 * _MIB, _M_TOP_PAD: 48 * _MIB})
+
+
+def keep_few_kernels() -> None:
+    """oneDNN makes kernels for each new number of tokens, and its usual 1,024 of them take 500 MiB."""
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "64")
 
 
 def import_for_good(module: str) -> None:

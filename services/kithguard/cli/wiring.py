@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING
 
 from kithguard import guidelines
-from kithguard.cli.allocator import import_for_good, keep_working_memory
+from kithguard.cli.allocator import import_for_good, keep_few_kernels, keep_working_memory
 from kithguard.core.errors import InvalidRequest
 from kithguard.core.published import Published
 from kithguard.core.settings import GatewaySettings, ModelSettings, PeerSettings, StoreSettings
@@ -51,6 +51,7 @@ def _open_engine(settings: ModelSettings) -> Engine:
     # Nothing needs tidying yet, and a download or load on the model's thread cannot be stopped politely.
     handler = signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
+        keep_few_kernels()
         import_for_good("kithguard.engines.local")
         from kithguard.engines.local import LocalEngine
 
