@@ -137,10 +137,11 @@ async def main():
     print("| Method | Callers | Images a second | Questions answered | Tokens generated |")
     print("|---|--:|--:|--:|--:|")
     ours = await measure_serve(arguments)
-    # As `kithguard vllm` starts it: the smallest blocks, the prefix cache, every core, and no adapters.
+    # vLLM gets this CPU's quickest float, where `kithguard vllm` would take float32.
     dtype = str(choose_dtype(ModelSettings(), torch.device("cpu"))).removeprefix("torch.")
-    print(f"| vLLM, in {dtype} | | | | |")
+    print(f"| vLLM, {'as it was started' if arguments.url else f'in {dtype}'} | | | | |")
     settings = ModelSettings(arguments.model, resolution=arguments.resolution, dtype=dtype)
+    # Otherwise as that command starts it: the smallest blocks, the prefix cache, every core, no adapters.
     starting = real_vllm(settings, arguments.flags)
     with contextlib.nullcontext(arguments.url) if arguments.url else starting as url:
         rates = await measure_vllm(url, arguments)
